@@ -1,0 +1,1 @@
+"""Head pose and gaze from one ordinary camera."""

@@ -1,0 +1,1 @@
+"""Fixations and regions of interest."""

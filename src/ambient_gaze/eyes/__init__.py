@@ -1,0 +1,1 @@
+"""Eye crops and what can be read from them."""

@@ -1,0 +1,15 @@
+"""What the eye network reads from a pair of crops, for anyone's eyes."""
+
+from dataclasses import dataclass
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.eyes.crop import Eyes
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    eyes: Eyes
+    angles_rad: Array  # (2,): gaze to the right and downward in the crops' axes, zero when looking at the camera
+    deviation_rad: Array  # (2,): how far this frame's angles may be off, the person's own offset aside
+    closure: float  # 0: the lids stand where they would for this gaze; 1: shut
+    features: Array  # a short description of the eyes' look, for personal models to learn on

@@ -1,0 +1,1 @@
+"""Gaze estimators and their profiles."""

@@ -1,0 +1,1 @@
+"""Evidence of where someone looked."""

@@ -1,0 +1,1 @@
+"""Videos, image folders, bags and tables."""
