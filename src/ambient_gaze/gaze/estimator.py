@@ -55,6 +55,10 @@ class Estimator(ABC):
     def restore(self, state: Mapping[str, Array]) -> None:
         """Take up what `state` gave. Raises KeyError or ValueError for arrays that do not fit."""
 
+    def adapt_to_new_setup(self) -> bool:
+        """The camera or the screen has changed. Whether what is learned can still be used."""
+        return False
+
     def screen_pose(self) -> Pose | None:
         """The screen in the optical frame, as far as it is known."""
         return self.screen.pose() if self.screen else None

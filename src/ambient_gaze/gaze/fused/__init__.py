@@ -1,0 +1,1 @@
+"""The default estimator: one model that learns from every kind of label."""

@@ -1,0 +1,94 @@
+"""The stages that the nodes wrap, chained in one process with no ROS."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ambient_gaze.eyes.crop import Eyes, crop_eyes
+from ambient_gaze.gaze.profile import damaged
+from ambient_gaze.gaze.settings import GazeSettings
+from ambient_gaze.gaze.stage import GazeResult, GazeStage
+from ambient_gaze.geometry.camera import Camera, Frame
+from ambient_gaze.geometry.screen import Screen
+from ambient_gaze.head.settings import HeadSettings
+from ambient_gaze.head.state import Head
+from ambient_gaze.head.tracker import HeadTracker
+from ambient_gaze.labels.label import Label
+from ambient_gaze.labels.labeller import Labeller
+from ambient_gaze.saliency.maps import ScreenImage
+from ambient_gaze.saliency.settings import SaliencySettings
+
+if TYPE_CHECKING:
+    from ambient_gaze.saliency.stage import SaliencyStage
+
+NO_EYES = GazeResult(None, False, float("nan"))
+
+
+class PipelineSettings(GazeSettings, HeadSettings, SaliencySettings):
+    """The settings of every stage."""
+
+
+@dataclass(frozen=True, eq=False)
+class FrameResult(GazeResult):
+    head: Head | None
+    eyes: Eyes | None
+
+
+class GazeChain:
+    """Everything after the eye crops. Several chains can share one head tracker."""
+
+    def __init__(self, settings: PipelineSettings, screen: Screen | None) -> None:
+        self.stage = GazeStage(settings, screen)
+        self._settings, self._labeller = settings, Labeller()
+        self._camera: Camera | None = None
+
+    def process(
+        self, camera: Camera, eyes: Eyes | None, labels: Iterable[Label] = (), shown: Iterable[ScreenImage] = ()
+    ) -> GazeResult:
+        """Estimate a frame, then learn. `labels` and `shown` are those up to its moment that are new."""
+        if camera is not self._camera:
+            self._camera = camera
+            self.stage.note_camera(camera)
+        if not self.stage.frozen:
+            for screen_image in shown:
+                self.stage.show(self._saliency.process(screen_image))
+        result = self.stage.process(eyes) if eyes else NO_EYES
+        paired = self._labeller.add_frame(eyes.stamp_ns) if eyes else []
+        for label in labels:
+            paired += self._labeller.add_label(label)
+        for label in paired:
+            self.stage.learn(label)
+        return result
+
+    @cached_property
+    def _saliency(self) -> "SaliencyStage":
+        from ambient_gaze.saliency.stage import SaliencyStage  # it loads networks that most runs never need
+
+        return SaliencyStage(self._settings)
+
+
+class Pipeline:
+    """Camera frames in, head pose and gaze out. Call `finish` at the end to write the profile."""
+
+    def __init__(self, settings: PipelineSettings | None = None, screen: Screen | None = None) -> None:
+        settings = settings or PipelineSettings()
+        self.chain = GazeChain(settings, screen)
+        self.tracker = HeadTracker(settings)
+        self.tracker.frozen = settings.freeze
+        if self.chain.stage.face:
+            try:
+                self.tracker.restore(self.chain.stage.face)
+            except (KeyError, ValueError) as error:
+                raise damaged(settings.profile, error) from None
+
+    def process(self, frame: Frame, labels: Iterable[Label] = (), shown: Iterable[ScreenImage] = ()) -> FrameResult:
+        head = self.tracker.track(frame)
+        eyes = crop_eyes(frame, head.pose, head.person) if head else None
+        result = self.chain.process(frame.camera, eyes, labels, shown)
+        return FrameResult(result.gaze, result.blink, result.closure, head, eyes)
+
+    def finish(self) -> None:
+        self.tracker.finish()
+        self.chain.stage.face = self.tracker.state()
+        self.chain.stage.finish()
