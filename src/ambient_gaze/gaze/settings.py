@@ -14,8 +14,11 @@ class ProfileSettings(Settings):
     freeze: bool = Field(False, description="Track and estimate, but learn nothing and write no profile.")
 
 
-class GazeSettings(ProfileSettings):
+class MethodSettings(Settings):
     method: Method = Field("fused", description="The gaze estimator.")
+
+
+class GazeSettings(MethodSettings, ProfileSettings):
     smoothing: bool = Field(True, description="Average over a fixation (fused) or the last five frames (manifold).")
     pose_clustering: bool = Field(True, description="Keep one manifold for each head pose (manifold only).")
     save_period_s: float = Field(30.0, ge=1, le=3600, description="How often a changed profile is written while live.")
