@@ -1,0 +1,1 @@
+"""Pictures of what the tracker sees, drawn in place on BGR arrays."""
