@@ -1,0 +1,86 @@
+"""Where a picture stands on the screen: putting it there, and finding it again."""
+
+import re
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.errors import InputError
+from ambient_gaze.geometry.screen import Screen
+from ambient_gaze.saliency.gbvs import shrink
+
+SCREEN_IMAGE_SIDE_PX = 640  # enough for the smallest faces that the face channel finds
+NOISE_LEVELS = 8  # what compression does to a plain or unchanged area of a thumbnail
+_LEAST_AREA, _LEAST_FILL = 0.04, 0.8
+
+
+class Box(NamedTuple):
+    """In shares of the screen's width and height."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def of(self, image: Array) -> Array:
+        """A view of this part of a screen's image; at least one pixel."""
+        height, width = image.shape[:2]
+        left, top = min(round(self.left * width), width - 1), min(round(self.top * height), height - 1)
+        return image[top : max(round(self.bottom * height), top + 1), left : max(round(self.right * width), left + 1)]
+
+
+WHOLE_SCREEN = Box(0, 0, 1, 1)
+
+
+def window_box(geometry: str, screen: Screen) -> Box:
+    """`geometry` is WIDTHxHEIGHT+LEFT+TOP in pixels, or empty for the whole screen."""
+    if not geometry:
+        return WHOLE_SCREEN
+    width, height, left, top = map(int, re.split("[x+]", geometry))
+    if left + width > screen.width_px or top + height > screen.height_px:
+        raise InputError(f"stimulus_window {geometry} reaches off the {screen.width_px}x{screen.height_px} screen")
+    return Box(*np.array([left, top, left + width, top + height]) / np.tile(screen.size_px, 2))
+
+
+def place(picture: Array, screen: Screen, window: Box = WHOLE_SCREEN, side_px: int = SCREEN_IMAGE_SIDE_PX) -> Array:
+    """The screen, `side_px` long, as a player fills it: the picture centred in the window, unstretched, on black."""
+    width, height = np.ceil(screen.size_px * side_px / screen.size_px.max()).astype(int)
+    canvas = np.zeros((height, width, 3), np.uint8)
+    room = window.of(canvas)
+    room_px, picture_px = np.array(room.shape[:2]), np.array(picture.shape[:2])
+    rows, columns = np.maximum(np.rint(picture_px * (room_px / picture_px).min()), 1).astype(int)
+    top, left = (room_px - (rows, columns)) // 2
+    room[top : top + rows, left : left + columns] = np.atleast_3d(shrink(picture, columns, rows))
+    return canvas
+
+
+def find_picture(thumbnail: Array) -> Box:
+    """The picture within plain bars or on a plain desktop, whose edges would else pass for its most salient part."""
+    height, width = thumbnail.shape[:2]
+    left, top, inner = 0, 0, thumbnail
+    for _ in range(2):  # a video's own bars may stand within the player's
+        x, y, columns, rows = min(_surrounded(inner, corner) for corner in (0, -1))[1]
+        if rows * columns < _LEAST_AREA * width * height or is_plain(
+            inner[y + 1 : y + rows - 1, x + 1 : x + columns - 1]
+        ):
+            break
+        left, top, inner = left + x, top + y, inner[y : y + rows, x : x + columns]
+    return Box(left / width, top / height, (left + inner.shape[1]) / width, (top + inner.shape[0]) / height)
+
+
+def is_plain(image: Array) -> bool:
+    return not image.size or max(int(np.ptp(channel)) for channel in cv2.split(image)) <= NOISE_LEVELS
+
+
+def _surrounded(image: Array, corner: int) -> tuple[int, tuple[int, ...]]:
+    """The area and rectangle of what differs from a corner's colour; everything, if that is no solid rectangle."""
+    colour = image[corner, corner].astype(float)
+    differs = ~cv2.inRange(image, colour - NOISE_LEVELS, colour + NOISE_LEVELS)
+    x, y, columns, rows = cv2.boundingRect(differs)
+    if cv2.countNonZero(differs) <= _LEAST_FILL * rows * columns:
+        return image.size, (0, 0, *image.shape[1::-1])
+    # The outermost line beside a bar is a blend of the two.
+    left, top, right, bottom = x > 0, y > 0, x + columns < image.shape[1], y + rows < image.shape[0]
+    return rows * columns, (x + left, y + top, max(columns - left - right, 0), max(rows - top - bottom, 0))
