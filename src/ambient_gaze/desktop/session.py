@@ -7,7 +7,18 @@ from ambient_gaze.errors import InputError
 
 
 def has_display() -> bool:
-    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
+    """Whether a window can open. Qt would end the whole process on finding that it cannot."""
+    if sys.platform != "linux":
+        return True
+    if not os.environ.get("DISPLAY"):
+        return False
+    from Xlib import display, error  # only desktops need it
+
+    try:
+        display.Display().close()
+    except (error.DisplayError, error.ConnectionClosedError, OSError):
+        return False
+    return True
 
 
 def is_wayland() -> bool:
@@ -22,4 +33,4 @@ def require_open_desktop(what: str) -> None:
             "`ambient-gaze calibrate` or `ambient-gaze run --view`, where clicks always work"
         )
     if not has_display():
-        raise InputError(f"cannot read {what}: DISPLAY is not set; start this from a desktop session")
+        raise InputError(f"cannot read {what}: DISPLAY names no X server; start this from a desktop session")

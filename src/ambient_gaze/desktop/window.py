@@ -1,0 +1,116 @@
+"""A window that shows pictures and hears what is done in it. Use it from the main thread alone."""
+
+import os
+import sys
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.desktop.monitors import Monitor
+from ambient_gaze.desktop.session import has_display
+from ambient_gaze.errors import InputError
+
+ESCAPE = "\x1b"
+
+
+@dataclass(frozen=True, eq=False)
+class Click:
+    share: Array  # (2,): from 0 to 1 across the picture
+    desktop_px: Array  # (2,)
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    key: str = ""  # pressed while this window had the focus
+    clicks: tuple[Click, ...] = ()
+
+
+class Window:
+    """The picture is stretched over the whole window. Esc, Q and the close button set `closed`."""
+
+    def __init__(self, title: str, fullscreen_on: Monitor | None = None, size_px: tuple[int, int] | None = None):
+        if not has_display():
+            raise InputError("cannot open a window: DISPLAY is not set, or names no X server that lets us in")
+        # Qt must count pixels as the pointer and the monitors do, whatever scaling the desktop asks of it.
+        os.environ.update(QT_SCALE_FACTOR="1", QT_SCREEN_SCALE_FACTORS="", QT_ENABLE_HIGHDPI_SCALING="0")
+        os.environ.update(
+            QT_AUTO_SCREEN_SCALE_FACTOR="0", **{"QT_QPA_PLATFORM": "xcb"} if sys.platform == "linux" else {}
+        )
+        self.title, self.fullscreen_on, self.closed = title, fullscreen_on, False
+        self._size_px = size_px
+        self._picture: Array | None = None
+        self._clicks: list[Click] = []
+        self._zoomed = False
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        """A picture of this size is shown pixel for pixel."""
+        if self.fullscreen_on:
+            return self.fullscreen_on.width_px, self.fullscreen_on.height_px
+        width_px, height_px = self._rectangle_px()[2:] if self._picture is not None else (0, 0)
+        return (width_px, height_px) if min(width_px, height_px) > 100 else self._size_px or (960, 540)
+
+    def show(self, picture: Array | None = None) -> Input:
+        """Show a new picture, or keep the last, and return what the person did meanwhile."""
+        if picture is not None and not self.closed:
+            if self._picture is None:
+                self._open(picture)
+            self._picture = picture
+            cv2.imshow(self.title, picture)
+        if self._picture is None:
+            return Input()
+        code = cv2.waitKey(1)
+        key = chr(code & 0xFF).lower() if code > 0 else ""
+        if key in (ESCAPE, "q") or not self._rectangle_px()[2]:
+            self.close()
+        elif self._zoomed:  # the wheel zooms OpenCV's windows, which would misplace every target
+            self.move_to(self.fullscreen_on)
+        clicks, self._clicks = tuple(self._clicks), []
+        return Input(key, clicks)
+
+    def move_to(self, fullscreen_on: Monitor | None) -> None:
+        """Fill a monitor, or with None become an ordinary window."""
+        picture, self._size_px = self._picture, self._size_px if self.fullscreen_on else self.size_px
+        self._destroy()
+        self.fullscreen_on, self._zoomed = fullscreen_on, False
+        self.show(picture)
+
+    def close(self) -> None:
+        self._destroy()
+        self.closed = True
+
+    def _open(self, picture: Array) -> None:
+        try:
+            cv2.namedWindow(self.title, cv2.WINDOW_NORMAL | cv2.WINDOW_FREERATIO | cv2.WINDOW_GUI_NORMAL)
+        except cv2.error:
+            raise InputError("this OpenCV cannot open windows: install opencv-python, not its headless build") from None
+        cv2.setMouseCallback(self.title, self._on_mouse)
+        if monitor := self.fullscreen_on:
+            cv2.moveWindow(self.title, monitor.left_px, monitor.top_px)
+            cv2.resizeWindow(self.title, monitor.width_px, monitor.height_px)
+            cv2.waitKey(1)  # the window must be on its monitor before it is told to fill the one that it is on
+            cv2.setWindowProperty(self.title, cv2.WND_PROP_FULLSCREEN, cv2.WINDOW_FULLSCREEN)
+        else:
+            cv2.resizeWindow(self.title, *(self._size_px or (picture.shape[1], picture.shape[0])))
+
+    def _destroy(self) -> None:
+        if self._picture is not None and self._rectangle_px()[2]:
+            cv2.destroyWindow(self.title)
+            cv2.waitKey(1)
+        self._picture = None
+
+    def _rectangle_px(self) -> tuple[int, ...]:
+        """Left, top, width and height on the desktop; all zero once the person has closed the window."""
+        try:
+            return tuple(cv2.getWindowImageRect(self.title))
+        except cv2.error:
+            return 0, 0, 0, 0
+
+    def _on_mouse(self, event: int, x: int, y: int, *_: object) -> None:
+        self._zoomed |= event in (cv2.EVENT_MOUSEWHEEL, cv2.EVENT_MOUSEHWHEEL)
+        if event == cv2.EVENT_LBUTTONDOWN and self._picture is not None:
+            share = np.array([x, y]) / self._picture.shape[1::-1]
+            left_px, top_px, *size_px = self._rectangle_px()
+            self._clicks.append(Click(share, np.array([left_px, top_px]) + share * size_px))
