@@ -1,0 +1,1 @@
+"""Commands that rebuild the shipped models. Run them from the root of the repository, with `python -m`."""
