@@ -1,0 +1,97 @@
+"""A node's subscription to a camera, whatever drives it: reliable or best effort, raw or compressed."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.qos import ReliabilityPolicy
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from ambient_gaze.geometry.camera import Frame
+from ambient_gaze.nodes.base import StageNode
+from ambient_gaze.nodes.messages import stamp_of, time_message
+from ambient_gaze.nodes.topics import ANY_STREAM, CAMERA_INFO, COMPRESSED, IMAGE, STREAM
+from ambient_gaze.recordings.camera_info import camera_from_message
+from ambient_gaze.recordings.frames import FrameMaker
+from ambient_gaze.recordings.images import image_from_message
+
+CAMERA_TOPICS = (IMAGE, COMPRESSED, CAMERA_INFO)
+_INFO_GRACE_S = 0.3  # for the calibration to catch up with the first image
+
+
+class CameraInput:
+    """Hands the node each image message, which `frame` decodes. The node's settings include CameraInputSettings."""
+
+    def __init__(self, node: StageNode, on_image: Callable[[Any], None], quiet: bool = False) -> None:
+        """A `quiet` input leaves the warnings about the camera to the head tracker."""
+        self._node, self._on_image = node, on_image
+        self._frames = FrameMaker(node.settings, live=True, warn=self._note)
+        self._info_key: tuple | None = None
+        self._quiet, self._pending_note, self._noted_s = quiet, "", 0.0
+        self._rectified = "image_rect" in node.resolve_topic_name(IMAGE.name)
+        self._compressed_name = node.resolve_topic_name(COMPRESSED.name)
+        if self._compressed_name == node.resolve_topic_name(COMPRESSED.name, only_expand=True):
+            self._compressed_name = node.resolve_topic_name(IMAGE.name) + "/compressed"  # follows a remapping
+        self._info = node.subscribe(CAMERA_INFO, self._on_info, qos=ANY_STREAM)
+        self._choice: tuple[str, type, bool] | None = None
+        self._images: Subscription | None = None
+        self._follow_publishers()
+        self._timer = node.every(0.25, self._follow_publishers)
+        if not quiet:
+            check = "check that the camera is plugged in, and that its driver publishes there in this ROS_DOMAIN_ID"
+            if os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST":
+                check += "; a camera on another machine needs network:=subnet (--network subnet)"
+            node.expect(IMAGE, check)
+
+    def frame(self, message: Any) -> Frame:
+        return self._frames.frame(stamp_of(message), image_from_message(message))
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_subscription(self._info)
+        self._node.destroy_subscription(self._images)
+
+    def _on_info(self, message: CameraInfo) -> None:
+        key = (
+            message.width,
+            message.height,
+            message.k.tobytes(),
+            message.d.tobytes(),
+            message.p.tobytes(),
+            message.roi,
+        )
+        if key != self._info_key:
+            self._frames.calibration, self._info_key = camera_from_message(message, self._rectified), key
+            self._pending_note = ""
+
+    def _note(self, text: str) -> None:
+        self._pending_note, self._noted_s = text, time.monotonic()
+
+    def _receive(self, message: Any, delivery: dict[str, Any]) -> None:
+        if stamp_of(message) == 0 and not self._node.get_parameter("use_sim_time").value:
+            # The driver does not stamp. Every subscriber is told the same time of sending, so frames still join.
+            message.header.stamp = time_message(delivery["source_timestamp"] or self._node.now_ns())
+        self._node.deliver(IMAGE, self._on_image, message)
+
+    def _follow_publishers(self) -> None:
+        """Reliable delivery loses fewer large frames, but a reliable subscriber cannot hear a best-effort camera."""
+        if self._pending_note and not self._quiet and time.monotonic() - self._noted_s > _INFO_GRACE_S:
+            self._node.warn(self._pending_note)
+            self._pending_note = ""
+        names = {"raw": self._node.resolve_topic_name(IMAGE.name), "compressed": self._compressed_name}
+        transport = self._node.settings.image_transport
+        wanted = list(names.values()) if transport == "auto" else [names[transport]]
+        choice = self._choice or (wanted[0], CompressedImage if transport == "compressed" else Image, True)
+        for name in wanted:
+            if offers := self._node.get_publishers_info_by_topic(name):
+                kind = CompressedImage if offers[0].topic_type.endswith("/CompressedImage") else Image
+                choice = name, kind, all(each.qos_profile.reliability == ReliabilityPolicy.RELIABLE for each in offers)
+                break
+        if choice != self._choice:
+            if self._images:
+                self._node.destroy_subscription(self._images)
+            name, kind, reliable = self._choice = choice
+            qos = STREAM if reliable else ANY_STREAM
+            self._images = self._node.listen(kind, name, self._receive, qos)

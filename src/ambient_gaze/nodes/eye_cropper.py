@@ -1,0 +1,37 @@
+"""The eye_cropper node."""
+
+from typing import Any
+
+from geometry_msgs.msg import PoseWithCovarianceStamped
+
+from ambient_gaze.eyes.crop import crop_eyes
+from ambient_gaze.nodes import messages
+from ambient_gaze.nodes.base import StageNode
+from ambient_gaze.nodes.camera_input import CAMERA_TOPICS, CameraInput
+from ambient_gaze.nodes.group import run_node
+from ambient_gaze.nodes.join import StampJoin
+from ambient_gaze.nodes.settings import CameraInputSettings
+from ambient_gaze.nodes.topics import EYES, HEAD_POSE
+
+
+class EyeCropperNode(StageNode):
+    """Cuts both eyes from each frame that has a head pose, normalised for that pose and for light."""
+
+    name = "eye_cropper"
+    settings_class = CameraInputSettings
+    inputs = (*CAMERA_TOPICS, HEAD_POSE)
+    outputs = (EYES,)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        join = StampJoin(2, self._crop)
+        self._camera = CameraInput(self, join.input(0), quiet=True)
+        self.subscribe(HEAD_POSE, join.input(1))
+
+    def _crop(self, image: Any, pose: PoseWithCovarianceStamped) -> None:
+        eyes = crop_eyes(self._camera.frame(image), messages.pose_from(pose))
+        self.publish(EYES, messages.image_message(eyes.image, pose.header))
+
+
+def main() -> None:
+    run_node(EyeCropperNode)

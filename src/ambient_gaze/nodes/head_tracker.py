@@ -1,0 +1,84 @@
+"""The head_tracker node."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import Bool, Empty
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.gaze.profile import damaged, read_profile
+from ambient_gaze.head.tracker import HeadTracker
+from ambient_gaze.nodes import conversions, messages
+from ambient_gaze.nodes.base import StageNode
+from ambient_gaze.nodes.camera_input import CAMERA_TOPICS, CameraInput
+from ambient_gaze.nodes.group import run_node
+from ambient_gaze.nodes.settings import HeadTrackerSettings
+from ambient_gaze.nodes.topics import FACE, FROZEN, HEAD_POSE, HEAD_STATE, LANDMARKS, RESET
+
+
+class HeadTrackerNode(StageNode):
+    """Finds a face in the camera's frames and tracks its pose."""
+
+    name = "head_tracker"
+    settings_class = HeadTrackerSettings
+    inputs = (*CAMERA_TOPICS, FROZEN, RESET)
+    outputs = (HEAD_POSE, HEAD_STATE, LANDMARKS, FACE)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._tracker = HeadTracker(self.settings, live=True)
+        self._tracker.frozen = self.settings.freeze
+        profile = Path(self.settings.profile).expanduser()
+        if self.settings.profile and profile.exists() and (face := read_profile(profile).face):
+            try:
+                self._tracker.restore(face)
+            except (KeyError, ValueError) as error:
+                raise damaged(profile, error) from None
+        self._shared = _copied(self._tracker.state())
+        self._face_found = False
+        self.subscribe(FROZEN, self._on_frozen)
+        self.subscribe(RESET, self._on_reset)
+        self._camera = CameraInput(self, self._on_image)
+        self.every(1.0, self._share_face)
+
+    def figures(self) -> dict[str, Any]:
+        return {"face found": self._face_found}
+
+    def finish(self) -> None:
+        self._tracker.finish()
+        self._share_face()
+
+    def _on_image(self, message: Any) -> None:
+        head = self._tracker.track(self._camera.frame(message))
+        self._face_found = head is not None
+        self.counts["frames without a face" if head is None else "frames with a face"] += 1
+        if head is None:
+            return
+        actions = {f"action_{index}": value for index, value in enumerate(head.actions)}
+        state = {"person": head.person, "frozen": self._tracker.frozen, **actions}
+        self.publish(HEAD_POSE, messages.uncertain_pose_message(head.pose, head.covariance, message.header))
+        self.publish(HEAD_STATE, messages.numbers_message(state, message.header))
+        if self.is_watched(LANDMARKS):
+            self.publish(LANDMARKS, conversions.landmarks_message(head.landmarks_px, message.header))
+
+    def _on_frozen(self, message: Bool) -> None:
+        self._tracker.frozen = message.data
+
+    def _on_reset(self, _: Empty) -> None:
+        self._tracker.reset()
+        self._share_face()
+
+    def _share_face(self) -> None:
+        face = self._tracker.state()
+        if face.keys() != self._shared.keys() or not all(np.array_equal(face[key], self._shared[key]) for key in face):
+            self._shared = _copied(face)
+            self.publish(FACE, conversions.face_message(face, messages.header(self.now_ns(), "")))
+
+
+def _copied(face: dict[str, Array]) -> dict[str, Array]:
+    return {name: array.copy() for name, array in face.items()}
+
+
+def main() -> None:
+    run_node(HeadTrackerNode)

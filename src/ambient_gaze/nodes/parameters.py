@@ -1,0 +1,34 @@
+"""ROS parameters made from a group of settings."""
+
+from typing import Any, get_args
+
+from pydantic.fields import FieldInfo
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.node import Node
+
+from ambient_gaze.settings import SettingsT
+
+
+def declare_settings(node: Node, settings_class: type[SettingsT]) -> SettingsT:
+    """Check the values that the node was given, and declare each setting as a described, read-only parameter."""
+    fields = settings_class.model_fields
+    given = {name: parameter.value for name, parameter in node._parameter_overrides.items() if name in fields}
+    # ROS reads `source:=0` as a number, although the setting is text.
+    given = {name: str(value) if fields[name].annotation is str else value for name, value in given.items()}
+    settings = settings_class.checked(given)
+    declarations = [(name, value, _descriptor(fields[name], value)) for name, value in settings.model_dump().items()]
+    node.declare_parameters("", declarations, ignore_override=True)
+    return settings
+
+
+def _descriptor(field: FieldInfo, value: Any) -> ParameterDescriptor:
+    descriptor = ParameterDescriptor(description=field.description, read_only=True)
+    low = [getattr(rule, name) for rule in field.metadata for name in ("ge", "gt") if hasattr(rule, name)]
+    high = [getattr(rule, name) for rule in field.metadata for name in ("le", "lt") if hasattr(rule, name)]
+    if low and high and isinstance(value, float):
+        descriptor.floating_point_range = [FloatingPointRange(from_value=float(low[0]), to_value=float(high[0]))]
+    elif low and high:
+        descriptor.integer_range = [IntegerRange(from_value=low[0], to_value=high[0])]
+    elif choices := get_args(field.annotation):
+        descriptor.additional_constraints = "one of " + ", ".join(map(str, choices))
+    return descriptor
