@@ -8,9 +8,9 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.saliency import chains
 from ambient_gaze.saliency.features import Level, dynamic_features, fade_borders, pyramid, static_features
+from ambient_gaze.saliency.maps import MAP_SIDE
 
 PICTURE_SIDE_PX = 224  # every picture is brought to this longer side, so that its resolution does not matter
-MAP_SIDE = 32
 _LEAST_MAP_SIDE = 8
 _BORDER_CELLS, _BLUR_CELLS = 4, 0.02 * MAP_SIDE  # Harel's finish
 

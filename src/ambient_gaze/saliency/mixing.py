@@ -9,7 +9,8 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.head.detector import Detection
 from ambient_gaze.saliency.enclosure import enclosure_map
 from ambient_gaze.saliency.faces import gaussians
-from ambient_gaze.saliency.gbvs import MAP_SIDE, unit_range
+from ambient_gaze.saliency.gbvs import unit_range
+from ambient_gaze.saliency.maps import MAP_SIDE, map_shape
 from ambient_gaze.saliency.placement import Box
 
 SHARP_MAP_SIDE = 2 * MAP_SIDE
@@ -33,11 +34,6 @@ class Analysis:
     @property
     def picture(self) -> Array:
         return self.box.of(self.screen_image)
-
-
-def map_shape(screen_image: Array, side: int) -> tuple[int, int]:
-    rows, columns = (max(round(side * length / max(screen_image.shape[:2])), 1) for length in screen_image.shape[:2])
-    return rows, columns
 
 
 def thesis_channels(analysis: Analysis) -> tuple[Array, Array]:
@@ -77,7 +73,7 @@ class _Grid:
     """The cells of a map of the screen, and the way to them from the picture."""
 
     def __init__(self, analysis: Analysis, side: int) -> None:
-        self.shape = map_shape(analysis.screen_image, side)
+        self.shape = map_shape(analysis.screen_image.shape, side)
         self._corner, far_corner = np.reshape(analysis.box, (2, 2)) * self.shape[::-1]
         self._size = far_corner - self._corner
         self.cells_per_px = self._size / analysis.picture.shape[1::-1]

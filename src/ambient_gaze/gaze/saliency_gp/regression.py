@@ -1,0 +1,75 @@
+"""Gaussian process regression on labels that are probability maps (thesis 4.2.3).
+
+Gaze is in map cells from the map's middle, since the process has a mean of zero.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.gaze.saliency_gp.aggregation import squared_distances
+
+AMPLITUDE, KERNEL_FALL = 50.0, 0.15  # α and β of (4.11)
+DRAWS = 50  # n_g
+KEPT_SHARE = 0.2  # of each map's cells: sets the τ_s of sampling
+FEEDBACK_PASSES = 3
+_FEEDBACK_CELLS = 3.0  # how far a label may stand from a sure prediction
+_CELL_VARIANCE = 1 / 12
+
+
+@dataclass(frozen=True, eq=False)
+class Process:
+    """One process for x and one for y."""
+
+    points: Array  # (count, dimensions)
+    precisions: Array  # (2, count, count): the inverse of K + S
+    weights: Array  # (2, count): those times the labels
+
+    @classmethod
+    def fit(cls, points: Array, labels: Array, noise: Array) -> "Process":
+        """`labels` and their variances `noise` are (count, 2)."""
+        precisions = np.linalg.inv(kernel(points, points) + noise.T[:, None] * np.eye(len(points)))
+        return cls(points, precisions, np.einsum("aij,ja->ai", precisions, labels))
+
+    def predict(self, points: Array) -> tuple[Array, Array]:
+        """Means (4.12) and variances (4.13), each (count, 2)."""
+        alike = kernel(points, self.points)
+        return alike @ self.weights.T, np.maximum(AMPLITUDE - (alike @ self.precisions * alike).sum(2).T, 0)
+
+    def held_out(self, labels: Array, noise: Array) -> tuple[Array, Array]:
+        """What `predict` would give at each training point without its own label (Rasmussen and Williams, 5.12)."""
+        variances = 1 / self.precisions.diagonal(axis1=1, axis2=2).T
+        return labels - self.weights.T * variances, np.maximum(variances - noise, 0)
+
+
+def kernel(first: Array, second: Array) -> Array:
+    return AMPLITUDE * np.exp(-KERNEL_FALL * squared_distances(first, second))
+
+
+def fit_to_maps(points: Array, maps: Array, passes: int = FEEDBACK_PASSES) -> tuple[Process, Array]:
+    """The process, and the variance (2,) of a true gaze about it. With no passes this is the thesis's (4.14).
+
+    The mean of a map with several peaks lies between them. So each pass weights every map by what the other maps
+    predict for its eyes, and draws again.
+    """
+    rows, columns = maps.shape[1:]
+    cells = np.indices((rows, columns))[::-1].reshape(2, -1).T + 0.5 - np.array([columns, rows]) / 2
+    flat = maps.reshape(len(maps), -1).astype(float)
+    peaks = np.maximum(flat - np.quantile(flat, 1 - KEPT_SHARE, axis=1, keepdims=True), 0) + 1e-12
+    generator = np.random.default_rng(0)
+    labels, noise = draw_labels(peaks, cells, generator)
+    process, scatter = Process.fit(points, labels, noise), noise.mean(0)
+    for _ in range(passes):
+        means, variances = process.held_out(labels, noise)
+        misses = ((cells - means[:, None]) ** 2 / (variances[:, None] + _FEEDBACK_CELLS**2)).sum(2)
+        labels, noise = draw_labels(peaks * (np.exp(-misses / 2) + 1e-4), cells, generator)
+        process = Process.fit(points, labels, noise)
+    return process, scatter
+
+
+def draw_labels(maps: Array, cells: Array, generator: np.random.Generator) -> tuple[Array, Array]:
+    """The mean and variance of n_g draws from each map (4.7). (4.14) is linear, so one solve on the mean serves."""
+    shares = generator.multinomial(DRAWS, maps / maps.sum(1, keepdims=True)) / DRAWS
+    means = shares @ cells
+    return means, shares @ cells**2 - means**2 + _CELL_VARIANCE
