@@ -1,30 +1,74 @@
 """`ambient-gaze track`: a recording in, a table of head pose and gaze out."""
 
+import logging
+from contextlib import ExitStack, closing
 from typing import Any
 
 import click
-from tqdm import tqdm
 
+from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.cli.options import settings_from, settings_options
+from ambient_gaze.cli.progress import progress
 from ambient_gaze.pipeline import Pipeline, PipelineSettings
-from ambient_gaze.recordings.outputs import refuse_overwriting, whole_file
+from ambient_gaze.recordings.outputs import csv_line, refuse_overwriting, whole_file
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.settings import SourceSettings
-from ambient_gaze.recordings.track_table import TrackTable
+from ambient_gaze.recordings.track_table import DIRECTION, EVENT_COLUMNS, FRAME_HEADER, NUMBER_COLUMNS, frame_line
+from ambient_gaze.recordings.tracking import RowMaker, track_rows
+
+logger = logging.getLogger(__name__)
+_FACE, _GAZE = NUMBER_COLUMNS.index("face"), NUMBER_COLUMNS.index(DIRECTION[0])
 
 
 @click.command("track")
 @click.argument("source", metavar="INPUT")
-@click.option("--out", required=True, metavar="OUT.csv", help="The table to write.")
-@settings_options(SourceSettings, PipelineSettings, without=("save_period_s",))
-def command(source: str, out: str, **options: Any) -> None:
-    """Write head pose and gaze for every frame of INPUT: a video, a folder of images or a bag."""
+@click.option("--out", required=True, metavar="OUT.csv", help="The table to write: one row for every frame.")
+@click.option("--events", metavar="EVENTS.csv", help="Also write fixations, blinks and visits to regions here.")
+@settings_options(SourceSettings, PipelineSettings, AttentionSettings, without=("save_period_s",))
+def command(source: str, out: str, events: str | None, **options: Any) -> None:
+    """Write head pose and gaze for every frame of INPUT: a video, a folder of images or a bag.
+
+    \b
+    Head pose and the gaze ray need nothing else:
+      ambient-gaze track talk.mp4 --out gaze.csv
+    A screen gives a gaze point, labels teach it the person, and a profile keeps what it learned:
+      ambient-gaze track a.mp4 --out a.csv --screen screen.yaml --labels clicks.csv --profile ada.npz
+      ambient-gaze track b.mp4 --out b.csv --screen screen.yaml --profile ada.npz --freeze
+    A bag brings its own calibration, screen and labels. What was attended to, and when:
+      ambient-gaze track session/ --out gaze.csv --regions regions.yaml --events events.csv
+
+    \b
+    The columns of OUT.csv; a cell is empty where there is no value:
+      frame, t                  from 0; seconds
+      face, blink               0 or 1
+      head_x..z, head_qx..qw    metres and a quaternion, in the camera's optical frame
+      gaze_x, gaze_y            screen pixels, with gaze_cov_xx, _xy and _yy in pixels squared
+      gaze_dx..dz, gaze_sd_deg  the ray's direction in the optical frame, and its deviation
+      region, region_probability, dwell_s    with --regions or --events
+    """
     files, settings = settings_from(SourceSettings, options), settings_from(PipelineSettings, options)
-    refuse_overwriting(out, (source, files.camera_info, files.screen, files.labels, files.stimulus, settings.profile))
+    attention = settings_from(AttentionSettings, options)
+    taken = [source, *files.files, attention.regions]
+    for output in filter(None, (settings.profile, out, events)):
+        refuse_overwriting(output, taken)
+        taken.append(output)
     recording = Recording(source, files)
     pipeline = Pipeline(settings, recording.screen)
-    with whole_file(out) as file:
-        table = TrackTable(file)
-        for moment in tqdm(recording, total=recording.frame_count, unit="frame", disable=None, leave=False):
-            table.add(moment, pipeline.process(moment.frame, moment.labels, moment.shown) if moment.frame else None)
+    maker = RowMaker(pipeline.chain.stage, attention if attention.regions or events else None)
+    frames = faces = gazes = 0
+    with ExitStack() as stack:
+        table = stack.enter_context(whole_file(out))
+        event_table = stack.enter_context(whole_file(events)) if events else None
+        table.write(f"{FRAME_HEADER}\n")
+        moments = stack.enter_context(closing(progress(recording, recording.frame_count, "frame")))
+        for row in track_rows(moments, pipeline, maker):
+            table.write(frame_line(row.numbers, row.region))
+            frames, faces, gazes = frames + 1, faces + int(row.numbers[_FACE]), gazes + (abs(row.numbers[_GAZE]) <= 1)
+        if event_table:
+            event_table.writelines(map(csv_line, (EVENT_COLUMNS, *(event.values() for event in maker.events))))
     pipeline.finish()
+    logger.info("%s: %d frames, %d with a face, %d with gaze", out, frames, faces, gazes)
+    if not faces:
+        logger.warning("no face was found; if the pictures lie on their side, set --rotation-deg")
+    elif not gazes:
+        logger.warning("the %s method has not learned enough to estimate; see --labels and --stimulus", settings.method)

@@ -1,10 +1,12 @@
 """Output files that appear whole or not at all, and never take the place of an input."""
 
+import math
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from ambient_gaze.errors import InputError
 
@@ -45,5 +47,16 @@ def whole_file(path: str | Path) -> Iterator[TextIO]:
 
 
 def text_cell(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+    """A CSV cell that a spreadsheet takes as text and never as a formula, whichever separator it expects."""
+    text = re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+@-])", r"\1'", text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[,;"\t\r\n]', text) else text
+
+
+def csv_line(cells: Iterable[Any]) -> str:
+    return ",".join(map(_cell, cells)) + "\n"
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return text_cell(value)
+    return "" if value is None or not math.isfinite(value) else f"{round(value, 6) + 0:.12g}"

@@ -1,6 +1,5 @@
 """Videos and folders of images, as streams of stamped pictures."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from ambient_gaze.errors import InputError
 from ambient_gaze.recordings.frames import turn_image
 from ambient_gaze.recordings.images import DamagedImageError, decode_image
 from ambient_gaze.recordings.limits import check_image_size
+from ambient_gaze.recordings.paths import natural_order
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 
@@ -29,6 +29,7 @@ class Pictures(ABC):
 
     count: int | None  # as far as it is known beforehand
     rate_hz: float
+    pixel_aspect = 1.0  # a pixel's width over its height
 
     @abstractmethod
     def __iter__(self) -> Iterator[Picture]: ...
@@ -46,7 +47,7 @@ class ImageFolder(Pictures):
 
     def __init__(self, path: Path, rate_hz: float) -> None:
         files = (file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES and file.name[0] != ".")
-        self._files = sorted(files, key=_natural_order)
+        self._files = sorted(files, key=natural_order)
         if not self._files:
             raise InputError(f"{path} holds no images and no bag; give a video, a folder of images or a bag")
         self.count, self.rate_hz = len(self._files), rate_hz
@@ -72,6 +73,7 @@ class Video(Pictures):
                 raise InputError(f"{path} holds no video")
             stream = container.streams.video[0]
             check_image_size(stream.width, stream.height)
+            self.pixel_aspect = float(stream.sample_aspect_ratio or 1)
             self.count, self.rate_hz = stream.frames or None, float(stream.average_rate or stream.guessed_rate or 30)
 
     def __iter__(self) -> Iterator[Picture]:
@@ -109,7 +111,3 @@ class Video(Pictures):
             )
         except av.FFmpegError as error:
             raise InputError(f"{self._path} cannot be read as a video: {error.strerror}") from None
-
-
-def _natural_order(file: Path) -> list[int | str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", file.stem.lower()))]

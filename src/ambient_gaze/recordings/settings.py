@@ -1,7 +1,10 @@
 """Settings for reading cameras and recordings."""
 
+from typing import Literal
+
 from pydantic import Field
 
+from ambient_gaze.saliency.settings import StimulusSettings
 from ambient_gaze.settings import Settings
 
 
@@ -15,9 +18,12 @@ class OrientationSettings(Settings):
 class TopicSettings(Settings):
     image_topic: str = Field("", description="The camera's topic in a bag; needed only when it holds several cameras.")
     camera_info_topic: str = Field("", description="The calibration's topic in a bag, if it is not beside the images.")
+    remap: str = Field(
+        "", description="Other names of a bag's topics, with commas between, such as labels/click:=/clicked_point."
+    )
 
 
-class SourceSettings(TopicSettings, OrientationSettings):
+class SourceSettings(TopicSettings, OrientationSettings, StimulusSettings):
     """What goes with a video, folder or bag. A file named here takes the place of what a bag holds."""
 
     camera_info: str = Field("", description="A ROS camera_info YAML; without it, a typical webcam is assumed.")
@@ -31,5 +37,16 @@ class SourceSettings(TopicSettings, OrientationSettings):
         description="CSV: frame,x,y[,kind], or t (seconds) in place of frame; kind is click (default), dot, "
         "reference, or target (x,y,z in metres). `none` ignores a bag's labels.",
     )
-    stimulus: str = Field("", description="A video of what filled the screen, starting together with the input.")
     folder_rate_hz: float = Field(30.0, ge=0.01, le=1000, description="The frame rate of a folder of images.")
+
+    @property
+    def files(self) -> list[str]:
+        return [self.camera_info, self.screen, self.labels, self.stimulus]
+
+
+class RecordSettings(Settings):
+    image_format: Literal["jpeg", "png", "raw"] = Field(
+        "jpeg", description="How pictures are stored: png and raw lose nothing, and jpeg is several times smaller."
+    )
+    jpeg_quality: int = Field(95, ge=50, le=100, description="Lower is smaller, and blurs the eyes.")
+    outputs: bool = Field(False, description="Also record head pose and gaze.")

@@ -1,28 +1,59 @@
-"""The table that `track` writes: one row for every input frame, with an empty cell where there is no value."""
+"""The tables that `track` and `evaluate` write: a row for every input frame, and a row for every event."""
 
-from typing import TextIO
+import math
+from typing import Any
 
-from ambient_gaze.pipeline import FrameResult
+from ambient_gaze.attention.events import Attention, Event
+from ambient_gaze.gaze.stage import GazeResult
+from ambient_gaze.head.state import Head
+from ambient_gaze.recordings.outputs import text_cell
 from ambient_gaze.recordings.recording import Moment
 
-_HEAD = "head_x,head_y,head_z,head_qx,head_qy,head_qz,head_qw"
-_POINT = "gaze_x,gaze_y,gaze_cov_xx,gaze_cov_xy,gaze_cov_yy"
-_RAY = "gaze_dx,gaze_dy,gaze_dz"
+HEAD_POSITION, HEAD_QUATERNION = ("head_x", "head_y", "head_z"), ("head_qx", "head_qy", "head_qz", "head_qw")
+POINT, COVARIANCE = ("gaze_x", "gaze_y"), ("gaze_cov_xx", "gaze_cov_xy", "gaze_cov_yy")
+DIRECTION = ("gaze_dx", "gaze_dy", "gaze_dz")
+_FORMATS = {
+    "frame": "%d",
+    "t": "%.6f",
+    "face": "%d",
+    **dict.fromkeys(HEAD_POSITION + HEAD_QUATERNION, "%.6f"),
+    **dict.fromkeys(POINT + COVARIANCE, "%.2f"),
+    "blink": "%d",
+    **dict.fromkeys(DIRECTION, "%.6f"),
+    "gaze_sd_deg": "%.3f",
+    "region_probability": "%.3f",
+    "dwell_s": "%.3f",
+}
+NUMBER_COLUMNS = tuple(_FORMATS)
+FRAME_HEADER = ",".join((*NUMBER_COLUMNS, "region"))
+EVENT_COLUMNS = ("kind", "start_s", "end_s", "duration_s", "region", *POINT, *DIRECTION)
+_ROW_FORMAT = ",".join(_FORMATS.values())
+_NONE = [math.nan]
 
 
-class TrackTable:
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-        file.write(f"frame,t,face,{_HEAD},{_POINT},blink,{_RAY}\n")
+def frame_numbers(moment: Moment, head: Head | None, result: GazeResult, attention: Attention | None) -> list[float]:
+    """The values of NUMBER_COLUMNS, with NaN where there is none."""
+    pose, point, ray, focus = _NONE * 7, _NONE * 5, _NONE * 4, _NONE * 2
+    if head:
+        pose = head.pose.position_m.tolist() + head.pose.quaternion_xyzw.tolist()
+    if gaze := result.gaze:
+        ray = [*gaze.direction.tolist(), math.degrees(math.sqrt(max(gaze.direction_covariance.trace(), 0) / 2))]
+        if gaze.point_px is not None and gaze.covariance_px2 is not None:
+            (xx, xy), (_, yy) = gaze.covariance_px2.tolist()
+            point = [*gaze.point_px.tolist(), xx, xy, yy]
+    if attention and attention.region:
+        focus = [attention.probability, attention.dwell_s]
+    return [moment.index, moment.elapsed_s, head is not None, *pose, *point, result.blink, *ray, *focus]
 
-    def add(self, moment: Moment, result: FrameResult | None) -> None:
-        head, gaze = (result.head, result.gaze) if result else (None, None)
-        pose, point, ray = "," * 6, "," * 4, "," * 2
-        if head:
-            pose = ",".join(f"{value:.6f}" for value in (*head.pose.position_m, *head.pose.quaternion_xyzw))
-        if gaze:
-            ray = ",".join(f"{value:.6f}" for value in gaze.direction)
-            if gaze.point_px is not None and gaze.covariance_px2 is not None:
-                point = ",".join(f"{value:.2f}" for value in (*gaze.point_px, *gaze.covariance_px2.flat[[0, 1, 3]]))
-        blink = int(bool(result and result.blink))
-        self._file.write(f"{moment.index},{moment.elapsed_s:.6f},{int(bool(head))},{pose},{point},{blink},{ray}\n")
+
+def frame_line(numbers: list[float], region: str) -> str:
+    return f"{(_ROW_FORMAT % tuple(numbers)).replace('nan', '')},{region and text_cell(region)}\n"
+
+
+def event_row(event: Event, moment: Moment) -> dict[str, Any]:
+    """`moment` is the latest one, which ties the event's stamps to the table's time."""
+    end_s = moment.elapsed_s - max(moment.stamp_ns - event.end_ns, 0) / 1e9
+    point = _NONE * 2 if event.point_px is None else event.point_px.tolist()
+    direction = _NONE * 3 if event.direction is None else event.direction.tolist()
+    values = (event.kind, end_s - event.duration_s, end_s, event.duration_s, event.region, *point, *direction)
+    return dict(zip(EVENT_COLUMNS, values, strict=True))

@@ -1,0 +1,17 @@
+"""What a video, folder or bag gives for each frame, before any setting is applied."""
+
+from dataclasses import dataclass, field
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.geometry.camera import Camera
+from ambient_gaze.labels.label import Label
+from ambient_gaze.saliency.maps import ScreenImage
+
+
+@dataclass(eq=False)
+class Shot:
+    stamp_ns: int
+    image: Array | None  # None if it is damaged
+    calibration: Camera | None = None
+    labels: list[Label] = field(default_factory=list)
+    shown: list[ScreenImage] = field(default_factory=list)
