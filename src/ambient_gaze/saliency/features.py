@@ -12,7 +12,7 @@ from ambient_gaze.arrays import Array
 ANGLES_RAD = np.radians([0, 45, 90, 135])
 # Harel's Gabor filter, in pixels: the period, the Gaussian's deviation across and along the stripes, and its reach.
 GABOR_PERIOD_PX, GABOR_ACROSS_PX, GABOR_ALONG_PX, GABOR_REACH_PX = np.pi, 2.0, 4.0, 13
-_HALVING = np.float32([1, 5, 10, 10, 5, 1]) / 32
+_HALVING = np.array([1, 5, 10, 10, 5, 1], np.float32) / 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,8 @@ class Level:
 
 
 def pyramid(picture: Array) -> list[Level]:
-    levels, image = [], picture.astype(np.float32) / 255
+    levels = []
+    image: Array = picture.astype(np.float32) / 255
     for _ in range(2):
         image = cv2.sepFilter2D(image, -1, _HALVING, _HALVING, anchor=(2, 2))
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST)

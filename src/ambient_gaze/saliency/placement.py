@@ -10,6 +10,7 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.saliency.gbvs import shrink
+from ambient_gaze.saliency.maps import map_shape
 
 SCREEN_IMAGE_SIDE_PX = 640  # enough for the smallest faces that the face channel finds
 NOISE_LEVELS = 8  # what compression does to a plain or unchanged area of a thumbnail
@@ -44,12 +45,11 @@ def window_box(geometry: str, screen: Screen) -> Box:
     return Box(*np.array([left, top, left + width, top + height]) / np.tile(screen.size_px, 2))
 
 
-def place(picture: Array, screen: Screen, window: Box = WHOLE_SCREEN, side_px: int = SCREEN_IMAGE_SIDE_PX) -> Array:
+def place(picture: Array, screen: Screen, window: Box, side_px: int, pixel_aspect: float = 1.0) -> Array:
     """The screen, `side_px` long, as a player fills it: the picture centred in the window, unstretched, on black."""
-    width, height = np.ceil(screen.size_px * side_px / screen.size_px.max()).astype(int)
-    canvas = np.zeros((height, width, 3), np.uint8)
+    canvas = np.zeros((*map_shape((screen.height_px, screen.width_px), side_px), 3), np.uint8)
     room = window.of(canvas)
-    room_px, picture_px = np.array(room.shape[:2]), np.array(picture.shape[:2])
+    room_px, picture_px = np.array(room.shape[:2]), np.array(picture.shape[:2]) * (1, pixel_aspect)
     rows, columns = np.maximum(np.rint(picture_px * (room_px / picture_px).min()), 1).astype(int)
     top, left = (room_px - (rows, columns)) // 2
     room[top : top + rows, left : left + columns] = np.atleast_3d(shrink(picture, columns, rows))
@@ -77,7 +77,7 @@ def is_plain(image: Array) -> bool:
 def _surrounded(image: Array, corner: int) -> tuple[int, tuple[int, ...]]:
     """The area and rectangle of what differs from a corner's colour; everything, if that is no solid rectangle."""
     colour = image[corner, corner].astype(float)
-    differs = ~cv2.inRange(image, colour - NOISE_LEVELS, colour + NOISE_LEVELS)
+    differs = cv2.bitwise_not(cv2.inRange(image, colour - NOISE_LEVELS, colour + NOISE_LEVELS))
     x, y, columns, rows = cv2.boundingRect(differs)
     if cv2.countNonZero(differs) <= _LEAST_FILL * rows * columns:
         return image.size, (0, 0, *image.shape[1::-1])

@@ -16,6 +16,7 @@ from ambient_gaze.saliency.settings import SaliencySettings
 _THUMBNAIL_PX = (128, 72)
 _CUT_LEVELS, _CUT_SHARE = 24, 0.5  # a cut changes this share of the picture by this much
 _SETTLED_NS = 500_000_000  # a picture unchanged for so long has stopped, and loses its flicker and motion
+_LONGEST_STEP_NS = 1_500_000_000  # between two pictures whose difference still counts as motion
 _BOX_JITTER = 0.03
 _MOST_AVERAGED = 256
 
@@ -31,7 +32,7 @@ class SaliencyStage:
         )
         self._finder = FaceFinder(settings) if settings.saliency_faces else None
         self._recent: deque[SaliencyMap] = deque(maxlen=_MOST_AVERAGED)
-        self._thumbnail = np.zeros(0)  # of the image that was last analysed
+        self._thumbnail: Array = np.zeros(0)  # of the image that was last analysed
         self._analysed_ns = 0
         self._gbvs: Gbvs | None = None
         self.analysis: Analysis | None = None
@@ -52,6 +53,8 @@ class SaliencyStage:
         latest = self._recent[-1]
         while latest.stamp_ns - self._recent[0].stamp_ns > self._settings.saliency_average_s * 1e9:
             self._recent.popleft()
+        if not latest.values.any():  # a blank screen says at once that there is nothing to learn
+            self._recent = deque([latest], maxlen=_MOST_AVERAGED)
         if self._recent[0].values is latest.values:
             return latest.values
         return np.mean([saliency.values for saliency in self._recent], axis=0)
@@ -64,8 +67,8 @@ class SaliencyStage:
             change, age_ns = cv2.absdiff(thumbnail, self._thumbnail), stamp_ns - self._analysed_ns
             if change.max() > NOISE_LEVELS:
                 most = cv2.reduce(self.analysis.box.of(change).reshape(-1, 3), 1, cv2.REDUCE_MAX)
-                same_shot = np.mean(most > _CUT_LEVELS) < _CUT_SHARE and age_ns < _SETTLED_NS + 1e9
-                if same_shot and age_ns < 0.8e9 / self._settings.saliency_rate_hz:
+                same_shot = float(np.mean(most > _CUT_LEVELS)) < _CUT_SHARE and age_ns < _LONGEST_STEP_NS
+                if same_shot and age_ns < 0.9e9 / self._settings.saliency_rate_hz and not is_plain(thumbnail):
                     return None
             elif not self.analysis.moving or age_ns < _SETTLED_NS:
                 return None

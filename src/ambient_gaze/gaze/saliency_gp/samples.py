@@ -36,9 +36,9 @@ class Samples:
 
 
 class SampleStore:
-    def __init__(self, map_shape: tuple[int, int]) -> None:
+    def __init__(self, map_shape: tuple[int, ...]) -> None:
         self.added = 0
-        self._arrays = {
+        self._arrays: dict[str, Array] = {
             "vectors": np.zeros((CAPACITY, VECTOR_LENGTH), np.float16),
             "variances": np.zeros(CAPACITY, np.float32),
             "maps": np.zeros((CAPACITY, *map_shape), np.uint8),
