@@ -1,4 +1,4 @@
-"""Settings of the attention stage."""
+"""Settings of the attention stage, and of the frames in TF."""
 
 from pydantic import Field
 
@@ -21,3 +21,9 @@ class AttentionSettings(Settings):
     lost_time_s: float = Field(0.5, gt=0, le=60, description="How long attention is held through blinks and dropouts.")
     fixation_radius_deg: float = Field(2.0, gt=0, le=20, description="How far gaze may stray within one fixation.")
     fixation_time_s: float = Field(0.1, gt=0, le=10, description="The shortest fixation.")
+
+
+class TfSettings(Settings):
+    screen_frame: str = Field(
+        "screen", min_length=1, description="The screen's name in TF. Give each instance with a screen its own."
+    )

@@ -13,7 +13,6 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.desktop.calibration.pages import draw_page
 from ambient_gaze.desktop.calibration.placement import check_placement
 from ambient_gaze.desktop.calibration.routine import Routine
-from ambient_gaze.desktop.calibration.settings import CalibrationSettings
 from ambient_gaze.desktop.calibration.steps import Sight
 from ambient_gaze.desktop.monitors import find_monitor
 from ambient_gaze.desktop.window import Input, Window
@@ -24,17 +23,13 @@ from ambient_gaze.labels.label import Label
 from ambient_gaze.nodes import conversions, messages
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.group import run_node
-from ambient_gaze.nodes.settings import CameraInputSettings, MonitorSettings
 from ambient_gaze.nodes.topics import CLICK, DOT, LABEL_TOPICS, REFERENCE, SCREEN, SCREEN_POSE
 from ambient_gaze.nodes.watcher import WATCHED_TOPICS, Glimpse, Watcher
+from ambient_gaze.nodes.window_settings import CalibratorSettings
 
-SAVE_SERVICE = "gaze_estimator/save"
+SAVE_SERVICE = "gaze/save"
 _TALLEST_PAGE_PX = 1440  # a larger one would cost more than the tracking, so it is stretched instead
 _IDLE_REDRAW_S = 0.5
-
-
-class CalibratorSettings(CameraInputSettings, MonitorSettings, CalibrationSettings):
-    """The profile is the gaze estimator's."""
 
 
 class CalibratorNode(StageNode):

@@ -5,13 +5,13 @@ from collections import deque
 from typing import Any
 
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped, TransformStamped
-from pydantic import Field
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from ambient_gaze.attention.frames import gaze_frame, person_id
 from ambient_gaze.attention.regions import OPTICAL, parse_regions
+from ambient_gaze.attention.settings import TfSettings
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.nodes import messages
@@ -20,16 +20,9 @@ from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.group import run_node
 from ambient_gaze.nodes.join import StampJoin
 from ambient_gaze.nodes.topics import GAZE_RAY, HEAD_POSE, HEAD_STATE, SCREEN_FRAME, SCREEN_POSE, TARGET
-from ambient_gaze.settings import Settings
 
 _TARGET_PATIENCE_S = 2.0  # for the transform of a target's own moment to arrive
 _STALE_NS = 5_000_000_000  # a moving frame that has been silent for this long is taken to be gone
-
-
-class TfSettings(Settings):
-    screen_frame: str = Field(
-        SCREEN_FRAME, min_length=1, description="The screen's name in TF. Give each instance with a screen its own."
-    )
 
 
 class TfBroadcasterNode(StageNode):

@@ -5,7 +5,6 @@ from collections import deque
 from typing import Any
 
 import cv2
-from pydantic import Field
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
@@ -19,15 +18,11 @@ from ambient_gaze.labels.label import Label
 from ambient_gaze.nodes import conversions
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.group import run_node
-from ambient_gaze.nodes.settings import CameraInputSettings, MonitorSettings
 from ambient_gaze.nodes.topics import CLICK, PAIRED, SCREEN
 from ambient_gaze.nodes.watcher import WATCHED_TOPICS, Glimpse, Watcher
+from ambient_gaze.nodes.window_settings import ViewerSettings
 
 _IDLE_REDRAW_S = 0.5
-
-
-class ViewerSettings(CameraInputSettings, MonitorSettings):
-    window_clicks: bool = Field(True, description="Learn from clicks in the viewer's window.")
 
 
 class ViewerNode(StageNode):
