@@ -70,7 +70,7 @@ class HeadMesh:
         return self.expressions_m[list(self.expression_names).index(name)]
 
     def eyeball_centres_m(self, vertices_m: Array) -> Array:
-        """(2, 3), of a neutral face. The mesh's eyeballs are too large, so a real one is set against the front of each."""
+        """(2, 3), of a neutral face. The mesh has too large eyeballs, so a real one is set at the front of each."""
         balls_m = vertices_m[self.sockets]
         centres_m = balls_m.mean(1)
         centres_m[:, 0] = balls_m[..., 0].max(1) - EYEBALL_RADIUS_M

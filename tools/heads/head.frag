@@ -133,9 +133,9 @@ void main() {
         float edge = lens_edge(position, -view, at);
         vec2 mirrored = vec2(abs(at.x) - 32.0, at.y) * vec2(sign(at.x), 1.0) * (0.04 + 0.16 * glare.x) + 9.0 * view.yz;
         float reflected = smoothstep(glare.z, glare.z + 0.08, texture(noise, mirrored / 256.0 + glare.xy).r);
-        if (edge < 0.0) colour = colour * rim.w + glare.w * (reflected + 0.04);
+        if (edge < 0.0) colour = colour * rim.w + glare.w * skin.g * (power.x + power.z) * (reflected + 0.04);
         float thickness = rim.x * (at.y > 0.0 ? 1.0 : 0.3 + 0.7 * grain.y);
-        vec3 frame = vec3(rim.z * (power.x + power.z) * (1.0 + pattern(at * 0.15)));
+        vec3 frame = vec3(rim.z * (0.2 + skin.g) * (power.x + power.z) * (1.0 + pattern(at * 0.15)));
         colour = mix(frame, colour, smoothstep(-0.3, 0.3, abs(edge) - thickness));
     }
     colour = sqrt(max(colour, 0.0) * 0.8);

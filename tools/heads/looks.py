@@ -69,5 +69,5 @@ def random_light(rng: np.random.Generator) -> Uniforms:
             np.exp(rng.uniform(-2.6, -0.3)),
             rng.uniform(0.3, 1),
         ),
-        "glare": (*rng.uniform(0, 1, 2), rng.uniform(0.5, 0.9), np.exp(rng.uniform(-4.5, -0.3))),
+        "glare": (*rng.uniform(0, 1, 2), rng.uniform(0.65, 1.05), np.exp(rng.uniform(-4, 0.4))),
     }

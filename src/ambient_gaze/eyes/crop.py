@@ -34,6 +34,23 @@ def view_axes(head: Pose) -> Array:
     return np.array([[ax, fy * az - fz * ay, fx], [ay, fz * ax - fx * az, fy], [az, fx * ay - fy * ax, fz]])
 
 
+def to_angles(vectors: Array) -> Array:
+    """Directions (..., 3) in the crops' axes as radians (..., 2) right of and below the direction of the camera."""
+    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
+    return np.stack([np.arctan2(x, -z), np.arctan2(y, np.hypot(x, z))], axis=-1)
+
+
+def from_angles(angles_rad: Array) -> Array:
+    """The inverse of `to_angles`, as unit vectors."""
+    sine, cosine = np.sin(angles_rad), np.cos(angles_rad)
+    return np.stack([sine[..., 0] * cosine[..., 1], sine[..., 1], -cosine[..., 0] * cosine[..., 1]], axis=-1)
+
+
+def facing(head: Pose, axes: Array) -> Array:
+    """Where the face points, to the right and downward in the crops' `axes`: the sines of the two angles."""
+    return head.rotation[:, 0] @ axes[:, :2]
+
+
 def crop_eyes(frame: Frame, head: Pose, person: int = 0) -> Eyes:
     """Each eye covers 48 x 36 mm, with its grey levels brought to a fixed mean and deviation."""
     corners_m = head.apply(EYE_CENTRES_M)[:, None] + _CORNERS_M @ view_axes(head)[:, :2].T

@@ -1,6 +1,8 @@
 """What the eye network reads from a pair of crops, for anyone's eyes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import Eyes
@@ -13,3 +15,5 @@ class Reading:
     deviation_rad: Array  # (2,): how far this frame's angles may be off, the person's own offset aside
     closure: float  # 0: the lids stand where they would for this gaze; 1: shut
     features: Array  # a short description of the eyes' look, for personal models to learn on
+    # (2, n): the ways in which one person's angles differ from everyone's; each has a standard normal weight
+    basis_rad: Array = field(default_factory=lambda: np.zeros((2, 0)))

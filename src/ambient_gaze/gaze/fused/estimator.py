@@ -17,11 +17,11 @@ from ambient_gaze.labels.label import Label
 class FusedEstimator(Estimator):
     def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool) -> None:
         super().__init__(settings, screen, live)
-        self._gram, self._moment, self._weights = np.eye(38), np.zeros((38, 2)), np.zeros((38, 2))
+        self._gram, self._moment, self._weights = np.eye(70), np.zeros((70, 2)), np.zeros((70, 2))
 
     def _features(self, reading: Reading) -> Array:
         head = reading.eyes.head
-        return np.r_[3, 5 * reading.angles_rad, 5 * head.rotation[:, 0] @ view_axes(head), reading.features]
+        return np.r_[3, 5 * reading.angles_rad, 5 * head.rotation[:, 0] @ view_axes(head), 0.3 * reading.features]
 
     def estimate(self, reading: Reading) -> Gaze | None:
         head, pose = reading.eyes.head, self.screen_pose()

@@ -1,0 +1,1 @@
+"""Renders eyes, trains the eye network on them and exports it."""
