@@ -8,9 +8,9 @@ import click
 
 from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.cli.options import settings_from, settings_options
-from ambient_gaze.cli.progress import progress
 from ambient_gaze.pipeline import Pipeline, PipelineSettings
 from ambient_gaze.recordings.outputs import csv_line, refuse_overwriting, whole_file
+from ambient_gaze.recordings.progress import progress
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.settings import SourceSettings
 from ambient_gaze.recordings.track_table import DIRECTION, EVENT_COLUMNS, FRAME_HEADER, NUMBER_COLUMNS, frame_line

@@ -41,10 +41,10 @@ def choose_topics(bag: Bag, settings: TopicSettings) -> BagTopics:
     remapped = _remapped(bag, settings.remap)
     pictures = [name for name in _of_type(bag, IMAGE, COMPRESSED_IMAGE) if name not in remapped.values()]
     cameras = _cameras([name for name in pictures if not _NOT_A_CAMERA.search(_plain(name))])
-    image = _named(bag, settings.image_topic, IMAGE, COMPRESSED_IMAGE) or _only_camera(bag, cameras)
+    image = named_topic(bag, settings.image_topic, IMAGE, COMPRESSED_IMAGE) or _only_camera(bag, cameras)
     alone = len(cameras) <= 1
     others = {role: name for role in ROLES if (name := _nearest(bag, role, image, alone))} | remapped
-    info = _named(bag, settings.camera_info_topic, CAMERA_INFO) or _camera_info(bag, image, alone)
+    info = named_topic(bag, settings.camera_info_topic, CAMERA_INFO) or _camera_info(bag, image, alone)
     return BagTopics(image, info, others)
 
 
@@ -56,7 +56,7 @@ def _of_type(bag: Bag, *types: str) -> list[str]:
     return sorted(name for name, topic in bag.topics.items() if topic.type in types and topic.count)
 
 
-def _named(bag: Bag, wanted: str, *types: str) -> str | None:
+def named_topic(bag: Bag, wanted: str, *types: str) -> str | None:
     if not wanted:
         return None
     names = _of_type(bag, *types)
@@ -72,7 +72,7 @@ def _remapped(bag: Bag, remap: str) -> dict[str, str]:
     remapped = {}
     for rule in filter(None, map(str.strip, remap.split(","))):
         role, _, wanted = rule.lstrip("/").partition(":=")
-        if role not in ROLES or not (name := _named(bag, wanted, *ROLES[role])):
+        if role not in ROLES or not (name := named_topic(bag, wanted, *ROLES[role])):
             raise InputError(f"remap {rule!r} should read NAME:=TOPIC, where NAME is one of {', '.join(ROLES)}")
         remapped[role] = name
     return remapped

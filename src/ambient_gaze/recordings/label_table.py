@@ -1,7 +1,6 @@
 """Label tables: `frame,x,y[,kind]`, with `t` in place of `frame`, and with `z` for 3D targets."""
 
 import logging
-from dataclasses import dataclass
 from pathlib import Path
 from typing import cast, get_args
 
@@ -10,32 +9,10 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
 from ambient_gaze.labels.label import Label, LabelKind
+from ambient_gaze.recordings.schedule import Schedule
 from ambient_gaze.recordings.tables import Table
 
 _COLUMNS = {f"{axis}{unit}": axis for axis in "xyz" for unit in ("", "_px", "_m")} | {"kind": "kind", "type": "kind"}
-_ROUNDING_NS = 5_000_000  # a time written with two decimals still names its frame
-_EPOCH_FROM_S = 1e8  # larger times are stamps, not times since the first frame
-
-
-@dataclass(frozen=True, eq=False)
-class Schedule:
-    """When the rows of a table fall due, in rising order."""
-
-    moments: Array  # frame numbers, or seconds
-    by_frame: bool
-
-    def due(self, first_row: int, index: int, stamp_ns: int, start_ns: int) -> list[int]:
-        """The stamps of the rows from `first_row` on that are due once frame `index` has come."""
-        stamps_ns = []
-        for moment in self.moments[first_row:]:
-            if self.by_frame:
-                own_ns = stamp_ns if moment <= index else None
-            else:
-                own_ns = round(moment * 1e9) + (start_ns if moment < _EPOCH_FROM_S else 0)
-            if own_ns is None or own_ns > stamp_ns + _ROUNDING_NS:
-                break
-            stamps_ns.append(stamp_ns if own_ns >= stamp_ns - _ROUNDING_NS else own_ns)
-        return stamps_ns
 
 
 class LabelTable:
@@ -43,23 +20,17 @@ class LabelTable:
 
     def __init__(self, schedule: Schedule, kinds: list[LabelKind], points: Array) -> None:
         self.kinds, self._schedule, self._points = kinds, schedule, points
-        self._next, self._start_ns = 0, 0
 
     def due(self, index: int, stamp_ns: int) -> list[Label]:
         """Call it after each frame, with the frame's number and stamp. Frame 0 starts the table again."""
-        if index == 0:
-            self._next, self._start_ns = 0, stamp_ns
-        stamps_ns = self._schedule.due(self._next, index, stamp_ns, self._start_ns)
-        rows = range(self._next, self._next + len(stamps_ns))
-        self._next = rows.stop
         return [
             Label(own_ns, self.kinds[row], self._points[row, : 3 if self.kinds[row] == "target" else 2])
-            for row, own_ns in zip(rows, stamps_ns, strict=True)
+            for row, own_ns in self._schedule.due(index, stamp_ns)
         ]
 
     @property
     def remaining(self) -> int:
-        return len(self.kinds) - self._next
+        return self._schedule.remaining
 
 
 def read_labels(path: str | Path) -> LabelTable:

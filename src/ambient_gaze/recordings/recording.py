@@ -61,11 +61,6 @@ class Recording:
         self._stimulus = _read(lambda _: Stimulus(settings, self.screen), settings.stimulus)
         self._frames = FrameMaker(settings)
 
-    @property
-    def calibrated(self) -> bool:
-        """Whether the latest frame's camera is known, rather than assumed."""
-        return self._frames.calibration is not None
-
     def __iter__(self) -> Iterator[Moment]:
         index, elapsed_ns, last_ns, off_screen, self.damaged_frames = -1, 0, None, 0, 0
         waiting: list[Label] = []  # the labels of a damaged frame go with the next whole one

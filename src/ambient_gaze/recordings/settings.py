@@ -49,4 +49,11 @@ class RecordSettings(Settings):
         "jpeg", description="How pictures are stored: png and raw lose nothing, and jpeg is several times smaller."
     )
     jpeg_quality: int = Field(95, ge=50, le=100, description="Lower is smaller, and blurs the eyes.")
-    outputs: bool = Field(False, description="Also record head pose and gaze.")
+
+
+class TruthSettings(Settings):
+    truth: str = Field(
+        "",
+        description="CSV: frame (or t), with gaze_x,gaze_y[,distance_m], target_x,_y,_z, or head_x..head_qw. "
+        "Or a bag's topic of true points; a bag's truth/* topics are found unasked, and `none` ignores them.",
+    )

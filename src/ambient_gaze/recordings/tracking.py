@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ambient_gaze.attention.regions import Rectangle
 from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.attention.stage import AttentionStage
 from ambient_gaze.gaze.stage import GazeResult, GazeStage
@@ -42,6 +43,10 @@ class RowMaker:
         self.events += [event_row(event, clock) for event in attention.events]
         self._moment = moment
         return Row(frame_numbers(moment, head, result, attention), attention.region)
+
+    def rectangles(self) -> dict[str, Rectangle]:
+        regions = self.attention.scene.regions if self.attention else {}
+        return {name: region for name, region in regions.items() if isinstance(region, Rectangle)}
 
     def finish(self) -> None:
         if self.attention and self._moment:

@@ -1,0 +1,171 @@
+"""Running every variant over one recording, in one pass."""
+
+import logging
+import threading
+import time
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.errors import AmbientGazeError, InputError
+from ambient_gaze.evaluation.plan import Job, VariantSettings
+from ambient_gaze.evaluation.results import Outcome, Run
+from ambient_gaze.evaluation.scoring import head_errors, score_gaze, summarise, true_points
+from ambient_gaze.eyes.crop import Eyes, crop_eyes
+from ambient_gaze.head.settings import HeadSettings
+from ambient_gaze.head.state import Head
+from ambient_gaze.labels.label import Label
+from ambient_gaze.pipeline import NO_EYES, GazeChain, Pipeline
+from ambient_gaze.recordings.recording import Moment, Recording
+from ambient_gaze.recordings.track_table import NUMBER_COLUMNS
+from ambient_gaze.recordings.tracking import RowMaker
+from ambient_gaze.recordings.truth import read_truth
+
+Watch = Callable[[Recording], Iterable[Moment]]
+
+
+def run_job(job: Job, watch: Watch = iter) -> Outcome:
+    """Never raises for a bad recording, so that the others can finish."""
+    with _notes() as notes, threadpool_limits(1):  # threads would change the order of sums, and so the last digits
+        try:
+            return Outcome(job, _run(job, watch), notes)
+        except (AmbientGazeError, OSError) as error:
+            return Outcome(job, [], notes, str(error))
+        except Exception as error:
+            logging.getLogger(__name__).debug("%s failed", job.name, exc_info=True)
+            return Outcome(job, [], notes, f"{type(error).__name__}: {error}")
+
+
+class _Variant:
+    """One variant's stages after the eye crops, and what they have given."""
+
+    def __init__(self, name: str, settings: VariantSettings, chain: GazeChain) -> None:
+        self.name, self.chain = name, chain
+        self.maker = RowMaker(chain.stage, settings)
+        self.numbers, self.learned = array("d"), array("l")
+        self.regions: list[str] = []
+        self.cpu_s = dict.fromkeys(("saliency", "gaze", "learning", "attention"), 0.0)
+
+    def process(self, moment: Moment, head: Head | None, eyes: Eyes | None) -> None:
+        self.learned.append(self.chain.stage.labels_learned)
+        result = NO_EYES
+        if frame := moment.frame:  # in three steps, so that each is timed
+            _timed(self.cpu_s, "saliency", self.chain.process, frame.camera, None, (), moment.shown)
+            result = _timed(self.cpu_s, "gaze", self.chain.process, frame.camera, eyes)
+            _timed(self.cpu_s, "learning", self.chain.process, frame.camera, None, moment.labels)
+        row = _timed(self.cpu_s, "attention", self.maker.row, moment, head, result)
+        self.numbers.extend(row.numbers)
+        self.regions.append(row.region)
+
+
+class _Tracking:
+    """One head tracker, and the variants that share it."""
+
+    def __init__(self, variants: dict[str, VariantSettings], recording: Recording) -> None:
+        first, *others = variants.values()
+        if first.profile and not Path(first.profile).exists():
+            raise InputError(f"{first.profile} does not exist; `evaluate` only reads profiles, and `track` writes them")
+        pipeline = Pipeline(first, recording.screen)
+        chains = [pipeline.chain, *(GazeChain(settings, recording.screen) for settings in others)]
+        self.variants = [_Variant(*named, chain) for named, chain in zip(variants.items(), chains, strict=True)]
+        self.cpu_s = {"head": 0.0, "eyes": 0.0}
+        self._tracker = pipeline.tracker
+
+    def process(self, moment: Moment) -> None:
+        head = eyes = None
+        if moment.frame and (head := _timed(self.cpu_s, "head", self._tracker.track, moment.frame)):
+            eyes = _timed(self.cpu_s, "eyes", crop_eyes, moment.frame, head.pose, head.person)
+        for variant in self.variants:
+            variant.process(moment, head, eyes)
+
+
+def _run(job: Job, watch: Watch) -> list[Run]:
+    recording = Recording(job.path, job.inputs)
+    truth = read_truth(job.inputs.truth, recording)  # read now so that a fault shows at once; no stage sees it
+    trackings = [_Tracking(variants, recording) for variants in _by_tracker(job.variants)]
+    stamps, cpu_s, moments = array("q"), {"reading": 0.0}, iter(watch(recording))
+    labels: list[tuple[int, Label]] = []
+    while moment := _timed(cpu_s, "reading", next, moments, None):
+        stamps.append(moment.stamp_ns)
+        labels += [(moment.index, label) for label in moment.labels]
+        for tracking in trackings:
+            tracking.process(moment)
+    stamps_ns = np.array(stamps)
+    per_frame = {kind: series.per_frame(stamps_ns) for kind, series in truth.items()}
+    points, runs = true_points(per_frame, labels, stamps_ns), {}
+    for tracking in trackings:
+        for variant in tracking.variants:
+            variant.maker.finish()
+            frames = frame_columns(variant.numbers, variant.regions)
+            screen, pose = recording.screen, variant.chain.stage.screen_pose()
+            samples = score_gaze(frames, points, screen, pose)
+            samples["labels_learned"] = np.array(variant.learned)[samples["frame"]]
+            summary = summarise(frames, samples, screen, pose) | head_errors(frames, per_frame.get("head"))
+            summary |= {
+                "damaged_frames": recording.damaged_frames,
+                "labels_learned": variant.chain.stage.labels_learned,
+            }
+            spent_s = cpu_s | tracking.cpu_s | variant.cpu_s
+            runs[variant.name] = Run(
+                recording=job.name,
+                variant=variant.name,
+                summary={"scored_on": points.source, **summary},
+                frames=frames,
+                samples=samples,
+                events=variant.maker.events,
+                cpu_ms={stage: 1000 * seconds / len(stamps) for stage, seconds in spent_s.items()},
+                screen=screen,
+                rectangles=variant.maker.rectangles(),
+                labels_px=np.array([label.point for _, label in labels if len(label.point) == 2]).reshape(-1, 2),
+            )
+    return [runs[name] for name in job.variants]
+
+
+def frame_columns(numbers: "array[float]", regions: list[str]) -> dict[str, Array]:
+    columns = dict(zip(NUMBER_COLUMNS, np.asarray(numbers).reshape(-1, len(NUMBER_COLUMNS)).T, strict=True))
+    whole = {name: columns[name].astype(int) for name in ("frame", "face", "blink")}
+    return columns | whole | {"region": np.array(regions, object)}
+
+
+def _by_tracker(variants: dict[str, VariantSettings]) -> list[dict[str, VariantSettings]]:
+    groups: dict[tuple[object, ...], dict[str, VariantSettings]] = {}
+    for name, settings in variants.items():
+        key = tuple(getattr(settings, field) for field in (*HeadSettings.model_fields, "profile", "freeze"))
+        groups.setdefault(key, {})[name] = settings
+    return list(groups.values())
+
+
+def _timed(cpu_s: dict[str, float], stage: str, step: Callable[..., Any], *arguments: Any) -> Any:
+    start_s = time.thread_time()
+    result = step(*arguments)
+    cpu_s[stage] += time.thread_time() - start_s
+    return result
+
+
+class _Notes(logging.Handler):
+    """Keeps the warnings that this thread logs, each once."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.notes: list[str] = []
+        self._thread = threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread and record.getMessage() not in self.notes:
+            self.notes.append(record.getMessage())
+
+
+@contextmanager
+def _notes() -> Iterator[list[str]]:
+    logger, keeper = logging.getLogger("ambient_gaze"), _Notes()
+    logger.addHandler(keeper)
+    try:
+        yield keeper.notes
+    finally:
+        logger.removeHandler(keeper)

@@ -1,0 +1,50 @@
+"""Matching the rows of a table to frames, by frame number or by time."""
+
+import numpy as np
+
+from ambient_gaze.arrays import Array
+
+_ROUNDING_NS = 5_000_000  # a time written with two decimals still names its frame
+_EPOCH_FROM_S = 1e8  # larger times are stamps, not times since the first frame
+NEAREST_WITHIN_S = 0.05
+
+
+class Schedule:
+    """`moments` are in rising order: frame numbers, or else seconds."""
+
+    def __init__(self, moments: Array, by_frame: bool, stamped: bool = False) -> None:
+        self._moments, self._by_frame = moments, by_frame
+        self._stamped = stamped or bool(len(moments) and moments[0] >= _EPOCH_FROM_S)
+        self._next, self._start_ns = 0, 0
+
+    @property
+    def remaining(self) -> int:
+        return len(self._moments) - self._next
+
+    def due(self, index: int, stamp_ns: int) -> list[tuple[int, int]]:
+        """The rows that this frame makes due, each with its stamp. Frame 0 starts again."""
+        if index == 0:
+            self._next, self._start_ns = 0, 0 if self._stamped else stamp_ns
+        rows = []
+        while self.remaining:
+            moment = self._moments[self._next]
+            own_ns = stamp_ns if self._by_frame else self._start_ns + round(moment * 1e9)
+            if moment > index if self._by_frame else own_ns > stamp_ns + _ROUNDING_NS:
+                break
+            rows.append((self._next, stamp_ns if own_ns >= stamp_ns - _ROUNDING_NS else own_ns))
+            self._next += 1
+        return rows
+
+    def row_of_each_frame(self, stamps_ns: Array) -> Array:
+        """-1 for a frame with no row. A row serves one frame only, and a frame takes the nearest of its rows."""
+        rows = np.full(len(stamps_ns), -1)
+        if self._by_frame:
+            within = self._moments < len(rows)
+            rows[self._moments[within].astype(int)] = np.flatnonzero(within)
+            return rows
+        times_s, first = np.unique((stamps_ns - (0 if self._stamped else stamps_ns[0])) / 1e9, return_index=True)
+        nearest = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, self._moments)
+        gaps_s = np.abs(times_s[nearest] - self._moments)
+        closest_last = np.array([row for row in np.argsort(-gaps_s) if gaps_s[row] <= NEAREST_WITHIN_S], int)
+        rows[first[nearest[closest_last]]] = closest_last
+        return rows
