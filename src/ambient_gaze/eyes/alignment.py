@@ -59,11 +59,16 @@ def window_at(image: Array, size_px: tuple[int, int], offset_px: Array | tuple[f
     return cv2.getRectSubPix(image, size_px, centre, patchType=cv2.CV_32F)
 
 
-def align(image: Array, size_px: tuple[int, int], subspace: Subspace) -> Alignment:
-    """Find the window of (width, height) in a slightly larger grey image that the subspace reconstructs best."""
+def align(image: Array, size_px: tuple[int, int], subspace: Subspace, offset_cost: float = 0.0) -> Alignment:
+    """Find the window of (width, height) in a slightly larger grey image that the subspace reconstructs best.
+
+    `offset_cost` is the correlation given up for each px² of offset.
+    """
     correlations = correlation_map(image, size_px, subspace)
-    peak_px, correlation = subpixel_peak(correlations)
-    offset_px = peak_px - (np.array(correlations.shape[::-1]) - 1) / 2
+    down_px, right_px = (np.arange(length) - (length - 1) / 2 for length in correlations.shape)
+    peak_px, height = subpixel_peak(correlations - offset_cost * np.add.outer(down_px**2, right_px**2))
+    offset_px = peak_px + np.array([right_px[0], down_px[0]])
+    correlation = min(height + offset_cost * float(offset_px @ offset_px), 1.0)
     return Alignment(standardised(window_at(image, size_px, offset_px)), offset_px, correlation)
 
 
@@ -94,4 +99,4 @@ def subpixel_peak(values: Array) -> tuple[Array, float]:
     if determinant <= 0:  # a ridge or a saddle has no top
         return peak_px, height
     dx, dy = (min(max(step / determinant, -1.0), 1.0) for step in (cy * cxy - cx * cyy, cx * cxy - cy * cxx))
-    return peak_px + np.array([dx, dy]), min(height + (cx * dx + cy * dy) / 2, 1.0)
+    return peak_px + np.array([dx, dy]), height + (cx * dx + cy * dy) / 2

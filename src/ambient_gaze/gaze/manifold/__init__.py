@@ -1,0 +1,1 @@
+"""Incremental learning on local appearance manifolds (Sugano 2010, chapter 3)."""
