@@ -6,7 +6,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.saliency.gbvs import shrink, unit_range
 
-PICTURE_SIDE_PX = 160
+PICTURE_SIDE_PX = 128
 _THRESHOLDS = np.arange(16, 256, 32)
 _BLUR_PX = 0.02 * PICTURE_SIDE_PX
 _NOISE_VARIANCE = 50.0  # in squared Lab levels: keeps the whitening from blowing up a grey picture's noise

@@ -66,7 +66,7 @@ def fade_borders(maps: Array, border: int) -> Array:
 
 def _shift(image: Array, angle_rad: float) -> Array:
     height, width = image.shape
-    centre = ((width - 1) / 2 - np.cos(angle_rad), (height - 1) / 2 + np.sin(angle_rad))
+    centre = ((width - 1) / 2 + np.cos(angle_rad), (height - 1) / 2 - np.sin(angle_rad))
     return cv2.getRectSubPix(image, (width, height), centre)
 
 

@@ -17,7 +17,8 @@ SHARP_MAP_SIDE = 2 * MAP_SIDE
 _FACE_CELLS = 1.0  # the thesis's fixed deviation
 _SMALL_FACE = 1 / 25  # of the picture's width: the eyes of a smaller face are not told apart
 _FACE_SPREAD, _LEAST_FACE_CELLS = 0.25, 0.8  # the sharp map's deviation: a share of the face's size, and a floor
-_FACE_WEIGHT = 0.5  # what each face draws, against 1 for the rest of the picture
+_STILL_FACE_WEIGHT, _FILM_FACE_WEIGHT = 0.5, 1.0  # what a sure face draws, against 1 for the rest of the picture
+_FULL_FACE_CELLS = 5.0  # a smaller face is in the background, and draws less
 _NOSE, _MOUTH = 2, 3
 
 
@@ -59,14 +60,10 @@ def sharp_map(analysis: Analysis) -> Array:
     centres = grid.cells([face.keypoints_px[aim].mean(0) for face in analysis.faces])
     sizes = np.array([face.size_px for face in analysis.faces]) * grid.cells_per_px[0]
     deviations = np.hypot(_FACE_SPREAD * sizes, _LEAST_FACE_CELLS)
-    # A larger face draws more looks, in proportion to its width.
-    faces = (gaussians(grid.shape, centres, deviations) / deviations[:, None, None]).sum(0)
-    density = _share(objects) + _FACE_WEIGHT * len(sizes) * _share(faces)
+    weights = np.array([face.score for face in analysis.faces]) * np.minimum(sizes / _FULL_FACE_CELLS, 1)
+    faces = np.tensordot(weights / (2 * np.pi * deviations**2), gaussians(grid.shape, centres, deviations), 1)
+    density = objects / (objects.sum() or 1) + (_FILM_FACE_WEIGHT if analysis.moving else _STILL_FACE_WEIGHT) * faces
     return (density / (density.max() or 1)).astype(np.float32)
-
-
-def _share(values: Array) -> Array:
-    return values / (values.sum() or 1)
 
 
 class _Grid:

@@ -1,6 +1,7 @@
 """Where a picture stands on the screen: putting it there, and finding it again."""
 
 import re
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
@@ -59,28 +60,29 @@ def place(picture: Array, screen: Screen, window: Box, side_px: int, pixel_aspec
 def find_picture(thumbnail: Array) -> Box:
     """The picture within plain bars or on a plain desktop, whose edges would else pass for its most salient part."""
     height, width = thumbnail.shape[:2]
-    left, top, inner = 0, 0, thumbnail
+    x, y, inner = 0, 0, thumbnail
     for _ in range(2):  # a video's own bars may stand within the player's
-        x, y, columns, rows = min(_surrounded(inner, corner) for corner in (0, -1))[1]
-        if rows * columns < _LEAST_AREA * width * height or is_plain(
-            inner[y + 1 : y + rows - 1, x + 1 : x + columns - 1]
-        ):
+        left, top, right, bottom = max((_margins(inner, inner[corner, corner]) for corner in (0, -1)), key=sum)
+        rest = inner[top : inner.shape[0] - bottom, left : inner.shape[1] - right]
+        if rest.size < _LEAST_AREA * thumbnail.size or is_plain(rest):
             break
-        left, top, inner = left + x, top + y, inner[y : y + rows, x : x + columns]
-    return Box(left / width, top / height, (left + inner.shape[1]) / width, (top + inner.shape[0]) / height)
+        x, y, inner = x + left, y + top, rest
+    return Box(x / width, y / height, (x + inner.shape[1]) / width, (y + inner.shape[0]) / height)
 
 
 def is_plain(image: Array) -> bool:
     return not image.size or max(int(np.ptp(channel)) for channel in cv2.split(image)) <= NOISE_LEVELS
 
 
-def _surrounded(image: Array, corner: int) -> tuple[int, tuple[int, ...]]:
-    """The area and rectangle of what differs from a corner's colour; everything, if that is no solid rectangle."""
-    colour = image[corner, corner].astype(float)
-    differs = cv2.bitwise_not(cv2.inRange(image, colour - NOISE_LEVELS, colour + NOISE_LEVELS))
+def _margins(image: Array, colour: Array) -> list[int]:
+    """The lines of this colour on the left, top, right and bottom, where they end at a solid rectangle's sharp edge."""
+    difference = reduce(np.maximum, cv2.split(cv2.absdiff(image, np.tile(colour, (*image.shape[:2], 1)))))
+    differs = (difference > NOISE_LEVELS).view(np.uint8)
     x, y, columns, rows = cv2.boundingRect(differs)
-    if cv2.countNonZero(differs) <= _LEAST_FILL * rows * columns:
-        return image.size, (0, 0, *image.shape[1::-1])
-    # The outermost line beside a bar is a blend of the two.
-    left, top, right, bottom = x > 0, y > 0, x + columns < image.shape[1], y + rows < image.shape[0]
-    return rows * columns, (x + left, y + top, max(columns - left - right, 0), max(rows - top - bottom, 0))
+    if min(rows, columns) < 3 or cv2.countNonZero(differs) < _LEAST_FILL * rows * columns:
+        return [0, 0, 0, 0]
+    # The first line beside a bar is a blend of the two, so it goes with the bar and the second is judged.
+    inside = difference[y : y + rows, x : x + columns] > 2 * NOISE_LEVELS
+    edges = inside[:, 1], inside[1], inside[:, -2], inside[-2]
+    bars = x, y, image.shape[1] - x - columns, image.shape[0] - y - rows
+    return [bar + 1 if bar and edge.mean() > 0.5 else 0 for bar, edge in zip(bars, edges, strict=True)]
