@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from std_srvs.srv import Trigger
@@ -77,7 +78,9 @@ class RosBench:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # Ctrl-C should still end the tests
         self.probe = Node("probe", context=self.group.context, start_parameter_services=False)
         self._stack.callback(self.probe.destroy_node)
-        self.group.executor.add_node(self.probe)
+        self.executor = SingleThreadedExecutor(context=self.group.context)
+        self._stack.callback(self.executor.shutdown)
+        self.executor.add_node(self.probe)
         return self
 
     def __exit__(self, *_):
@@ -85,7 +88,9 @@ class RosBench:
 
     def add(self, node_class, **parameters):
         """Start a node in this process."""
-        return self.group.add(node_class, **parameters)
+        node = self.group.add(node_class, **parameters)
+        self.executor.add_node(node)
+        return node
 
     def spawn(self, name, *ros_arguments, **parameters):
         """Start the executable of a node, as `ros2 run` would."""
@@ -145,7 +150,7 @@ class RosBench:
         deadline_s = time.monotonic() + timeout_s
         while not (value := condition()):
             assert time.monotonic() < deadline_s, f"gave up waiting for {what}"
-            self.group.executor.spin_once(0.02)
+            self.executor.spin_once(0.02)
         return value
 
     def spin(self, duration_s):

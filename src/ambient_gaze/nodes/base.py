@@ -13,8 +13,9 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.subscription import Subscription
 from rclpy.timer import Timer
+from std_srvs.srv import Trigger
 
-from ambient_gaze.errors import AmbientGazeError
+from ambient_gaze.errors import AmbientGazeError, InputError
 from ambient_gaze.nodes.parameters import declare_settings
 from ambient_gaze.nodes.topics import DIAGNOSTICS, Topic
 from ambient_gaze.settings import Settings
@@ -57,7 +58,7 @@ class StageNode(Node):
     def subscribe(
         self, topic: Topic, callback: Callable[[Any], None], check: str = "", qos: QoSProfile | None = None
     ) -> Subscription:
-        """A message that raises one of our errors is dropped and counted. With `check`, silence is reported."""
+        """A message that raises InputError is dropped and counted. With `check`, silence is reported."""
         if check:
             self.expect(topic, check)
         return self.listen(topic.type, topic.name, lambda each: self.deliver(topic, callback, each), qos or topic.qos)
@@ -74,13 +75,24 @@ class StageNode(Node):
         self._traffic[topic.name] += 1
         try:
             callback(*arguments)
-        except AmbientGazeError as error:
+        except InputError as error:
             self.counts["messages refused"] += 1
             self.warn(f"dropped a message on {self.resolve_topic_name(topic.name)}: {error}", key=topic.name)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
         """A timer that goes on when simulated time pauses or jumps."""
         return self.create_timer(period_s, callback, clock=self._steady_clock)
+
+    def serve(self, name: str, action: Callable[[], str]) -> None:
+        """Offer one of `triggers`. What the action returns, or the error that it raises, is the answer."""
+
+        def answer(*_: object) -> Trigger.Response:
+            try:
+                return Trigger.Response(success=True, message=action())
+            except AmbientGazeError as error:
+                return Trigger.Response(success=False, message=str(error))
+
+        self.create_service(Trigger, name, answer)
 
     def now_ns(self) -> int:
         return self.get_clock().now().nanoseconds
@@ -117,7 +129,7 @@ class StageNode(Node):
 
     def _report(self) -> None:
         now_s = time.monotonic()
-        traffic, self._traffic = self._traffic, Counter()
+        traffic, self._traffic = self._traffic.copy(), Counter()
         for name, (heard_s, check) in self._needed.items():
             if traffic[name]:
                 self._needed[name] = now_s, check

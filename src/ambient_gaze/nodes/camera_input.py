@@ -70,7 +70,7 @@ class CameraInput:
         self._pending_note, self._noted_s = text, time.monotonic()
 
     def _receive(self, message: Any, delivery: dict[str, Any]) -> None:
-        if stamp_of(message) == 0 and not self._node.get_parameter("use_sim_time").value:
+        if stamp_of(message) == 0:
             # The driver does not stamp. Every subscriber is told the same time of sending, so frames still join.
             message.header.stamp = time_message(delivery["source_timestamp"] or self._node.now_ns())
         self._node.deliver(IMAGE, self._on_image, message)

@@ -1,21 +1,24 @@
 """The stages' own types, to and from messages."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
-from sensor_msgs.msg import Image, JointState, PointCloud2, PointField
+from sensor_msgs.msg import CameraInfo, Image, JointState, PointCloud2, PointField
 from std_msgs.msg import Header, String
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
+from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, Eyes
 from ambient_gaze.gaze.estimator import Gaze
+from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.labels.label import Label, LabelKind
 from ambient_gaze.nodes import messages
 from ambient_gaze.nodes.topics import LABEL_TOPICS, PIXEL_FRAME, SCREEN_FRAME
+from ambient_gaze.recordings.camera_info import camera_fields
+from ambient_gaze.recordings.images import image_from_message
 from ambient_gaze.recordings.screen_file import screen_from_text, screen_to_text
 from ambient_gaze.saliency.maps import SaliencyMap
 
@@ -84,6 +87,17 @@ def screen_point_message(
     return message
 
 
+def eyes_from(message: Image, head: Pose, person: int) -> Eyes:
+    image = image_from_message(message)
+    if image.shape != (EYE_HEIGHT_PX, 2 * EYE_WIDTH_PX):
+        raise InputError(f"eye crops should be a mono8 image of {2 * EYE_WIDTH_PX}x{EYE_HEIGHT_PX}")
+    return Eyes(messages.stamp_of(message), image, head, person)
+
+
+def camera_message(camera: Camera, header: Header) -> CameraInfo:
+    return CameraInfo(header=header, **camera_fields(camera))
+
+
 def screen_message(screen: Screen | None) -> String:
     return String(data=screen_to_text(screen) if screen else "")
 
@@ -116,7 +130,7 @@ def paired_from(message: JointState) -> Label:
         raise InputError(f"its first number should be KIND_x, where KIND is one of {', '.join(LABEL_TOPICS)}")
     names = [f"{kind}_{axis}" for axis in ("xyz" if kind == "target" else "xy")]
     numbers = messages.numbers_from(message, *names)
-    return Label(messages.stamp_of(message), cast(LabelKind, kind), np.array([numbers[name] for name in names]))
+    return Label(messages.stamp_of(message), kind, np.array([numbers[name] for name in names]))
 
 
 def landmarks_message(landmarks_px: Array, header: Header) -> PointCloud2:

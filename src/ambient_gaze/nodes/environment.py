@@ -9,6 +9,7 @@ from pydantic import Field
 from ambient_gaze.settings import Settings
 
 Network = Literal["localhost", "subnet"]
+MISCONFIGURED = 2  # the exit status of a node that restarting would not help
 DDS_PROFILE = Path(__file__).with_name("fastdds.xml")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")

@@ -1,12 +1,14 @@
 """Nodes that share a process, and the `main` of every node's executable."""
 
 import argparse
+import logging
 import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import cv2
 import rclpy
@@ -18,15 +20,18 @@ from threadpoolctl import threadpool_limits
 
 from ambient_gaze.errors import AmbientGazeError
 from ambient_gaze.nodes.base import StageNode
-from ambient_gaze.nodes.environment import Network, NetworkSettings, ros_environment
+from ambient_gaze.nodes.environment import MISCONFIGURED, Network, NetworkSettings, ros_environment
+
+if TYPE_CHECKING:
+    from ambient_gaze.nodes.plan import Plan
 
 NodeT = TypeVar("NodeT", bound=StageNode)
-MISCONFIGURED = 2  # the exit status of a node that restarting would not help
+_DRAINING_TURNS = 10
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class NodeGroup:
-    """A context manager: `add` nodes, `start` their callbacks on a thread, then `wait` on the main one.
+    """A context manager: `add` nodes, `start` their callbacks on threads, then `wait` on the main one.
 
     Ctrl-C sets `stopped`. Leaving the context finishes every node, and raises what a callback raised.
     """
@@ -36,12 +41,12 @@ class NodeGroup:
         threadpool_limits(1)
         cv2.setNumThreads(1)
         self.stopped = threading.Event()
+        self.signalled = 0
         self.nodes: list[StageNode] = []
         self.context = Context()
         rclpy.init(args=list(ros_arguments), context=self.context, signal_handler_options=SignalHandlerOptions.NO)
         self._namespace = namespace
-        self.executor = SingleThreadedExecutor(context=self.context)
-        self._thread = threading.Thread(target=self._spin, name="callbacks")
+        self._spinners: dict[StageNode, _Spinner] = {}
         self._failure: BaseException | None = None
 
     def __enter__(self) -> "NodeGroup":
@@ -55,14 +60,15 @@ class NodeGroup:
         )
         self.nodes.append(node)
         node.announce()
-        self.executor.add_node(node)
         return node
 
     def node(self, node_class: type[NodeT]) -> NodeT:
         return next(node for node in self.nodes if isinstance(node, node_class))
 
     def start(self) -> None:
-        self._thread.start()
+        """Each node gets a thread, so that a slow one drops its own messages and holds up no other."""
+        for node in self.nodes:
+            self._spinners[node] = _Spinner(node, self._fail)
 
     def wait(self) -> None:
         """Serve the nodes' windows until Ctrl-C, or until a node sets `stopped`."""
@@ -73,15 +79,13 @@ class NodeGroup:
 
     def __exit__(self, *_: object) -> None:
         self.stopped.set()
-        self.executor.wake()
-        if self._thread.is_alive():
-            self._thread.join()
-        for node in self.nodes:
+        for node in self.nodes:  # in order, so that the last messages of each reach those after it
+            if node in self._spinners:
+                self._spinners[node].stop()
             try:
                 node.finish()
             except Exception as error:  # the other nodes may still have something to save
-                self._failure = self._failure or error
-        self.executor.shutdown()
+                self._fail(error)
         for node in self.nodes:
             node.destroy_node()
         self.context.shutdown()
@@ -90,17 +94,53 @@ class NodeGroup:
         if self._failure:
             raise self._failure
 
-    def _on_signal(self, *_: object) -> None:
+    def _on_signal(self, number: int, _: object) -> None:
+        self.signalled = number
         # A handler may interrupt the main thread while it holds the event's lock, so it must not take that lock.
         threading.Thread(target=self.stopped.set).start()
 
+    def _fail(self, error: Exception) -> None:
+        self._failure = self._failure or error
+        self.stopped.set()
+
+
+@contextmanager
+def planned_group(plan: "Plan") -> Iterator[NodeGroup]:
+    """A group that holds the plan's nodes, not yet started."""
+    from ambient_gaze.nodes.catalogue import node_class
+
+    remappings = [part for old, new in plan.remappings.items() for part in ("-r", f"{old}:={new}")]
+    with NodeGroup(plan.system.network, plan.system.namespace.rstrip("/"), ["--ros-args", *remappings]) as group:
+        for name, parameters in plan.nodes.items():
+            if not group.stopped.is_set():
+                group.add(node_class(name), **parameters)
+        yield group
+
+
+class _Spinner:
+    """Runs one node's callbacks on a thread."""
+
+    def __init__(self, node: StageNode, on_failure: Callable[[Exception], None]) -> None:
+        self._executor = SingleThreadedExecutor(context=node.context)
+        self._executor.add_node(node)
+        self._on_failure, self._stopping = on_failure, False
+        self._thread = threading.Thread(target=self._spin, name=node.name)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._executor.wake()
+        self._thread.join()
+        self._executor.shutdown()
+
     def _spin(self) -> None:
         try:
-            while not self.stopped.is_set():
-                self.executor.spin_once()
+            while not self._stopping:
+                self._executor.spin_once()
+            for _ in range(_DRAINING_TURNS):
+                self._executor.spin_once(0)
         except Exception as error:
-            self._failure = error
-            self.stopped.set()
+            self._on_failure(error)
 
 
 def run_node(node_class: type[StageNode]) -> None:
@@ -114,9 +154,20 @@ def run_node(node_class: type[StageNode]) -> None:
     options = parser.parse_args(sys.argv[1:ros_from])
     try:
         with NodeGroup(options.network, ros_arguments=sys.argv[ros_from:]) as group:
-            group.add(node_class)
+            _log_through(group.add(node_class))
             group.start()
             group.wait()
     except AmbientGazeError as error:
         parser.exit(MISCONFIGURED, f"{node_class.name}: {error}\n")
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # launch passes Ctrl-C on a second time
+    sys.exit(0 if group.signalled in (0, signal.SIGINT) else 128 + group.signalled)
+
+
+def _log_through(node: StageNode) -> None:
+    """The stages' warnings become the node's, so that they reach /rosout."""
+
+    class Forward(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            node.warn(record.getMessage(), key=str(record.msg))
+
+    logging.getLogger("ambient_gaze").addHandler(Forward())

@@ -8,13 +8,14 @@ from std_msgs.msg import Bool, Empty
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.gaze.profile import damaged, read_profile
+from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.head.tracker import HeadTracker
 from ambient_gaze.nodes import conversions, messages
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.camera_input import CAMERA_TOPICS, CameraInput
 from ambient_gaze.nodes.group import run_node
 from ambient_gaze.nodes.settings import HeadTrackerSettings
-from ambient_gaze.nodes.topics import FACE, FROZEN, HEAD_POSE, HEAD_STATE, LANDMARKS, RESET
+from ambient_gaze.nodes.topics import FACE, FROZEN, HEAD_POSE, HEAD_STATE, LANDMARKS, RESET, USED_CAMERA
 
 
 class HeadTrackerNode(StageNode):
@@ -23,7 +24,7 @@ class HeadTrackerNode(StageNode):
     name = "head_tracker"
     settings_class = HeadTrackerSettings
     inputs = (*CAMERA_TOPICS, FROZEN, RESET)
-    outputs = (HEAD_POSE, HEAD_STATE, LANDMARKS, FACE)
+    outputs = (HEAD_POSE, HEAD_STATE, LANDMARKS, FACE, USED_CAMERA)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -37,6 +38,7 @@ class HeadTrackerNode(StageNode):
                 raise damaged(profile, error) from None
         self._shared = _copied(self._tracker.state())
         self._face_found = False
+        self._used_camera: Camera | None = None
         self.subscribe(FROZEN, self._on_frozen)
         self.subscribe(RESET, self._on_reset)
         self._camera = CameraInput(self, self._on_image)
@@ -50,7 +52,11 @@ class HeadTrackerNode(StageNode):
         self._share_face()
 
     def _on_image(self, message: Any) -> None:
-        head = self._tracker.track(self._camera.frame(message))
+        frame = self._camera.frame(message)
+        if frame.camera is not self._used_camera:
+            self._used_camera = frame.camera
+            self.publish(USED_CAMERA, conversions.camera_message(frame.camera, message.header))
+        head = self._tracker.track(frame)
         self._face_found = head is not None
         self.counts["frames without a face" if head is None else "frames with a face"] += 1
         if head is None:

@@ -6,16 +6,23 @@ from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 
+from ambient_gaze.errors import InputError
+from ambient_gaze.nodes.settings import share_of
 from ambient_gaze.settings import SettingsT
 
 
 def declare_settings(node: Node, settings_class: type[SettingsT]) -> SettingsT:
     """Check the values that the node was given, and declare each setting as a described, read-only parameter."""
     fields = settings_class.model_fields
-    given = {name: parameter.value for name, parameter in node._parameter_overrides.items() if name in fields}
-    # ROS reads `source:=0` as a number, although the setting is text.
-    given = {name: str(value) if fields[name].annotation is str else value for name, value in given.items()}
-    settings = settings_class.checked(given)
+    given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+    if "network" in given:
+        raise InputError("network is chosen before ROS starts: put `--network subnet` in front of --ros-args")
+    if foreign := given.keys() - fields.keys() - {"use_sim_time"}:
+        from ambient_gaze.nodes.catalogue import SETTING_NAMES  # a file for all nodes names the others' settings too
+
+        for name in sorted(foreign - SETTING_NAMES):
+            node.get_logger().warning(f"ignoring {name!r}: no node has such a parameter")
+    settings = share_of(settings_class, given)
     declarations = [(name, value, _descriptor(fields[name], value)) for name, value in settings.model_dump().items()]
     node.declare_parameters("", declarations, ignore_override=True)
     return settings

@@ -1,15 +1,30 @@
 """Settings that only the live nodes have. This module does not need ROS."""
 
-from typing import Literal
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
 
 from pydantic import Field
 
 from ambient_gaze.gaze.settings import GazeSettings, ProfileSettings
 from ambient_gaze.head.settings import HeadSettings
 from ambient_gaze.recordings.settings import OrientationSettings, SourceSettings
-from ambient_gaze.settings import Settings
+from ambient_gaze.settings import Settings, SettingsT
 
+OPTICAL_FRAME = "camera_optical_frame"
 _OFFLINE = SourceSettings.model_fields
+
+
+def share_of(group: type[SettingsT], values: Mapping[str, Any]) -> SettingsT:
+    """The group's own values, checked. YAML reads `source: 0` as a number, so numbers may stand for text."""
+    fields = group.model_fields
+    own = {name: value for name, value in values.items() if name in fields}
+    texts = {name: str(value) for name, value in own.items() if fields[name].annotation is str and type(value) is int}
+    return group.checked(own | texts)
+
+
+def is_device(source: str) -> bool:
+    return source.isdecimal() or source.startswith(("/dev/video", "/dev/v4l/")) or Path(source).is_char_device()
 
 
 class PlaybackSettings(Settings):
@@ -24,10 +39,15 @@ class CameraSettings(PlaybackSettings):
     source: str = Field("0", description="A camera (its number, or a /dev path), a video, or a folder of images.")
     camera_info: str = _OFFLINE["camera_info"]  # type: ignore[assignment]
     folder_rate_hz: float = _OFFLINE["folder_rate_hz"]  # type: ignore[assignment]
-    frame_id: str = Field("camera_optical_frame", min_length=1, description="The name of the optical frame.")
+    frame_id: str = Field(OPTICAL_FRAME, min_length=1, description="The name of the optical frame.")
     width_px: int = Field(0, ge=0, le=8192, description="Asked of a camera. 0: as in camera_info, or else 1280.")
     height_px: int = Field(0, ge=0, le=8192, description="Asked of a camera. 0: as in camera_info, or else 720.")
     frame_rate_hz: float = Field(30.0, ge=1, le=240, description="Asked of a camera.")
+
+
+class PlayerSettings(PlaybackSettings, SourceSettings):
+    bag: str = Field("", description="The bag to play: its folder, or one .mcap or .db3 file.")
+    start_paused: bool = Field(False, description="Wait for the service `player/resume`.")
 
 
 class CameraInputSettings(OrientationSettings):
@@ -48,8 +68,8 @@ class ScreenSettings(MonitorSettings):
     screen: str = Field(
         "auto",
         min_length=1,
-        description="A screen file, `auto` (that of a bag being played, or else the system's monitor if it has one), "
-        "or `none`. With no screen there is a ray and no point.",
+        description="A screen file; `topic`, the one on `screen/description`, as from a bag; `auto`, that or else "
+        "the system's monitor; or `none`. With no screen there is a ray and no point.",
     )
 
 
@@ -58,5 +78,5 @@ class LabellerSettings(MonitorSettings):
     mouse: bool = Field(False, description="Learn from clicks anywhere on the desktop (X11). Keys are never read.")
 
 
-class GazeEstimatorSettings(OrientationSettings, ScreenSettings, GazeSettings):
-    """The orientation tells which camera a profile is being used with."""
+class GazeEstimatorSettings(ScreenSettings, GazeSettings):
+    """Those of the stage, and where its screen comes from."""

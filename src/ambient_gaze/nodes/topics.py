@@ -8,6 +8,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState, PointCloud2
 from std_msgs.msg import Bool, Empty, String
 
+from ambient_gaze.labels.label import LabelKind
+
 SCREEN_FRAME = "screen"
 PIXEL_FRAME = "screen_pixels"
 
@@ -34,6 +36,7 @@ HEAD_POSE = Topic("head/pose", PoseWithCovarianceStamped, "The head in the optic
 HEAD_STATE = Topic("head/state", JointState, "`person` (0 is the owner), `frozen`, and the facial actions.")
 LANDMARKS = Topic("head/landmarks", PointCloud2, "The face's landmarks: x and y in image pixels.")
 FACE = Topic("head/face", JointState, "The owner's face shape, on its way to the profile.", LATCHED)
+USED_CAMERA = Topic("head/camera_info", CameraInfo, "The calibration in use, for upright frames.", LATCHED)
 FROZEN = Topic("head/frozen", Bool, "Whether the head tracker is to stop learning faces.", LATCHED)
 RESET = Topic("head/reset", Empty, "Makes the head tracker forget every face.", EVENTS)
 EYES = Topic("eyes/image", Image, "Both eye crops: the person's right eye, then their left.")
@@ -52,4 +55,4 @@ GAZE_RAY = Topic("gaze/ray", PoseStamped, "From between the eyes, x along the ga
 GAZE_STATE = Topic("gaze/state", JointState, "For each frame with a face: `blink`, the gaze, and what is learned.")
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, "Each node's state, once a second.", EVENTS)
 
-LABEL_TOPICS = {"click": CLICK, "dot": DOT, "reference": REFERENCE, "target": TARGET}
+LABEL_TOPICS: dict[LabelKind, Topic] = {"click": CLICK, "dot": DOT, "reference": REFERENCE, "target": TARGET}

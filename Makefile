@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+
+# .venv has its own ROS 2, which must not mix with one that has been sourced.
+ifdef AMENT_PREFIX_PATH
+unexport LD_LIBRARY_PATH
+endif
+unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH PYTHONPATH RMW_IMPLEMENTATION
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+.PHONY: demo setup test lint colcon bench reference constraints
+
+demo: setup
+	$(BIN)/ambient-gaze demo --out build/demo.mp4
+
+setup: .venv/ready
+
+.venv/ready: setup.py constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	touch .venv/COLCON_IGNORE
+	$(PIP) install --quiet --constraint constraints.txt --editable '.[ros,dask,dev]'
+	@# OpenCV's usual build needs libGL, which a server may lack; the headless one does all but windows.
+	$(BIN)/python -c 'import cv2' 2>/dev/null || $(PIP) install --quiet --no-deps \
+		"$$($(PIP) freeze | sed -n 's/^opencv-python==/opencv-python-headless==/p')"
+	$(BIN)/ambient-gaze models
+	touch $@
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+colcon: setup
+	$(BIN)/colcon --log-base build/log build --paths . --build-base build/colcon --install-base install
+
+bench: setup
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/live.py
+
+reference: setup
+	$(BIN)/python tools/write_reference.py
+
+# Needs uv, which resolves for every supported Python at once.
+constraints:
+	uv pip compile --quiet --universal --python-version 3.10 --all-extras --no-header --no-annotate \
+		--no-emit-package pip --no-emit-package setuptools --output-file constraints.txt setup.py

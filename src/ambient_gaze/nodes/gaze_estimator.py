@@ -1,0 +1,170 @@
+"""The gaze_estimator node."""
+
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from sensor_msgs.msg import CameraInfo, Image, JointState
+from std_msgs.msg import Bool, Empty, Header, String
+
+from ambient_gaze.desktop.monitors import find_monitor
+from ambient_gaze.errors import InputError, ProfileError
+from ambient_gaze.eyes.crop import Eyes
+from ambient_gaze.gaze.stage import GazeResult, GazeStage
+from ambient_gaze.geometry.camera import Camera
+from ambient_gaze.geometry.pose import Pose
+from ambient_gaze.geometry.screen import Screen
+from ambient_gaze.nodes import conversions, messages, topics
+from ambient_gaze.nodes.base import StageNode
+from ambient_gaze.nodes.group import run_node
+from ambient_gaze.nodes.join import StampJoin
+from ambient_gaze.nodes.settings import GazeEstimatorSettings, ScreenSettings
+from ambient_gaze.recordings.camera_info import camera_from_message
+from ambient_gaze.recordings.screen_file import read_screen
+
+
+class GazeEstimatorNode(StageNode):
+    """Estimates gaze from the eye crops, learns from labels and saliency, and keeps the profile."""
+
+    name = "gaze_estimator"
+    settings_class = GazeEstimatorSettings
+    inputs = (
+        *(topics.EYES, topics.HEAD_POSE, topics.HEAD_STATE, topics.FACE, topics.USED_CAMERA),
+        *(topics.PAIRED, topics.SALIENCY, topics.SCREEN),
+    )
+    outputs = (
+        *(topics.GAZE_POINT, topics.GAZE_SCREEN, topics.GAZE_RAY, topics.GAZE_STATE),
+        *(topics.SCREEN, topics.SCREEN_POSE, topics.FROZEN, topics.RESET),
+    )
+    triggers = {  # noqa: RUF012
+        "gaze/freeze": "Stop learning, here and in the head tracker.",
+        "gaze/resume": "Learn again.",
+        "gaze/reset": "Forget every face and all that was learned; unless frozen, the profile is emptied too.",
+        "gaze/save": "Write the profile now.",
+    }
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._own_screen = _screen_of(self.settings)
+        self._stage = GazeStage(self.settings, self._own_screen, live=True)
+        self._camera: Camera | None = None
+        self._latest: Header | None = None
+        self._screen_pose: Pose | None = None
+        self._told_to_freeze = self._refused = False
+        self.subscribe(topics.USED_CAMERA, self._on_camera)
+        self.subscribe(topics.FACE, self._on_face)
+        self.subscribe(topics.PAIRED, lambda message: self._stage.learn(conversions.paired_from(message)))
+        self.subscribe(topics.SALIENCY, lambda message: self._stage.show(conversions.saliency_from(message)))
+        join = StampJoin(3, self._estimate)
+        for index, topic in enumerate((topics.HEAD_POSE, topics.HEAD_STATE, topics.EYES)):
+            self.subscribe(topic, join.input(index))
+        if self.settings.screen in ("auto", "topic"):
+            self.subscribe(topics.SCREEN, self._on_screen)
+        self.publish(topics.SCREEN, conversions.screen_message(self._own_screen))
+        self.serve("gaze/freeze", lambda: self._freeze(True))
+        self.serve("gaze/resume", lambda: self._freeze(False))
+        self.serve("gaze/reset", self._reset)
+        self.serve("gaze/save", self._save)
+        self.every(0.5, self._share_screen_pose)
+
+    def figures(self) -> dict[str, Any]:
+        stage = self._stage
+        error = "unknown" if stage.error_deg is None else f"{stage.error_deg:.2f}"
+        screen = f"{stage.screen.width_px}x{stage.screen.height_px}" if stage.screen else "none"
+        return {"labels learned": stage.labels_learned, "error (deg)": error, "frozen": stage.frozen, "screen": screen}
+
+    def finish(self) -> None:
+        if not self._refused:
+            self._stage.finish()
+
+    def _estimate(self, pose: PoseWithCovarianceStamped, head_state: JointState, crops: Image) -> None:
+        state = messages.numbers_from(head_state, "person", "frozen")
+        eyes = conversions.eyes_from(crops, messages.pose_from(pose), int(state["person"]))
+        first, self._latest = self._latest is None, crops.header
+        if first:
+            self._share_screen_pose()
+            if state["frozen"] and not self._told_to_freeze:  # it was frozen before this node was restarted
+                self._freeze(True)
+        self._publish(eyes, self._stage.process(eyes), crops.header)
+
+    def _publish(self, eyes: Eyes, result: GazeResult, header: Header) -> None:
+        stage, gaze = self._stage, result.gaze
+        if gaze and stage.screen and gaze.point_px is not None and gaze.covariance_px2 is not None:
+            pixels = Header(stamp=header.stamp, frame_id=topics.PIXEL_FRAME)
+            self.publish(topics.GAZE_POINT, messages.point_message(gaze.point_px, pixels))
+            if self.is_watched(topics.GAZE_SCREEN):
+                metres = conversions.screen_point_message(
+                    gaze.stamp_ns, gaze.point_px, gaze.covariance_px2, stage.screen
+                )
+                self.publish(topics.GAZE_SCREEN, metres)
+        if gaze and self.is_watched(topics.GAZE_RAY):
+            self.publish(topics.GAZE_RAY, conversions.ray_message(gaze, eyes.head, header))
+        if self.is_watched(topics.GAZE_STATE):
+            seen = (eyes.stamp_ns, header.frame_id, gaze, result.blink, result.closure, eyes.person)
+            state = conversions.GazeState(*seen, stage.labels_learned, stage.error_deg, stage.frozen)
+            self.publish(topics.GAZE_STATE, conversions.gaze_state_message(state))
+
+    def _share_screen_pose(self) -> None:
+        pose, last = self._stage.screen_pose(), self._screen_pose
+        if pose is None or self._latest is None:
+            return
+        if not (
+            last and np.array_equal(pose.rotation, last.rotation) and np.array_equal(pose.position_m, last.position_m)
+        ):
+            self._screen_pose = pose
+            self.publish(topics.SCREEN_POSE, messages.pose_message(pose, self._latest))
+
+    def _on_face(self, message: JointState) -> None:
+        self._stage.face = conversions.face_from(message)
+
+    def _on_camera(self, message: CameraInfo) -> None:
+        self._camera = camera_from_message(message)
+        self._note_camera()
+
+    def _note_camera(self) -> None:
+        self._refused = True  # if the profile does not suit this camera, the node ends and leaves it untouched
+        if self._camera:
+            self._stage.note_camera(self._camera)
+        self._refused = False
+
+    def _on_screen(self, message: String) -> None:
+        """Someone else, such as a bag, describes the screen."""
+        if (screen := conversions.screen_from(message)) in (None, self._own_screen, self._stage.screen):
+            return
+        old, self._refused = self._stage, True
+        if self._latest:
+            old.finish()
+        self._stage = GazeStage(self.settings, screen, live=True)
+        self._stage.face, self._stage.frozen = old.face, old.frozen
+        self._note_camera()
+        self.publish(topics.SCREEN, message)
+
+    def _freeze(self, frozen: bool) -> str:
+        self._stage.frozen, self._told_to_freeze = frozen, True
+        self.publish(topics.FROZEN, Bool(data=frozen))
+        return "frozen" if frozen else "learning"
+
+    def _reset(self) -> str:
+        self._stage.reset()
+        self.publish(topics.RESET, Empty())
+        if not self._stage.frozen:
+            self._stage.save()
+        return "forgot everyone"
+
+    def _save(self) -> str:
+        if not self.settings.profile:
+            raise ProfileError("no profile is named: start with the parameter `profile`")
+        if self.settings.freeze and self._stage.frozen:
+            raise InputError("started with `freeze`, which writes no profile: call gaze/resume first")
+        self._stage.save()
+        return f"saved {self.settings.profile}"
+
+
+def _screen_of(settings: ScreenSettings) -> Screen | None:
+    if settings.screen == "auto":
+        return monitor.screen() if (monitor := find_monitor(settings.monitor)) else None
+    return None if settings.screen in ("none", "topic") else read_screen(settings.screen)
+
+
+def main() -> None:
+    run_node(GazeEstimatorNode)

@@ -1,0 +1,89 @@
+"""What the launch files share: an argument for every setting, and a process for every node of a plan."""
+
+import atexit
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, get_args
+
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from pydantic.fields import FieldInfo
+
+from ambient_gaze.nodes.catalogue import NODES
+from ambient_gaze.nodes.environment import MISCONFIGURED, ONE_THREAD
+from ambient_gaze.nodes.plan import Plan, fields_of
+from ambient_gaze.settings import Settings
+from launch import LaunchContext, LaunchDescription
+
+Planner = Callable[[dict[str, str], Sequence[str]], Plan]
+_ENDS_THE_SESSION = ("camera", "player", "viewer", "calibrator", "recorder")  # by exiting of its own accord
+_RESTART_DELAY_S = 0.5
+_SAVE_PERIOD_S = 1.0  # a restarted node finds what was learned in the profile
+
+
+def describe(planner: Planner, groups: Sequence[type[Settings]], extra_nodes: Sequence[str] = ()) -> LaunchDescription:
+    """An argument that is left empty takes its value from `params_file`, or else its default."""
+    fields = fields_of([*groups, NODES["tf_broadcaster"], *(NODES[name] for name in extra_nodes)])
+
+    def start(context: LaunchContext) -> list[Any]:
+        given = {name: value for name in fields if (value := context.launch_configurations[name])}
+        has_tf = find_spec("tf2_ros") is not None
+        plan = planner(given, [*extra_nodes, *["tf_broadcaster"] * has_tf])
+        notes = [] if has_tf else [LogInfo(msg="tf2_ros is not installed, so nothing is published to TF")]
+        _make_restartable(plan, "save_period_s" in given)
+        return [*notes, *_misspelt(context, fields), *(_process(name, plan) for name in plan.nodes)]
+
+    arguments = [DeclareLaunchArgument(name, default_value="", description=_help(fields[name])) for name in fields]
+    return LaunchDescription([*arguments, OpaqueFunction(function=start)])
+
+
+def _help(field: FieldInfo) -> str:
+    choices = f" One of: {', '.join(map(str, get_args(field.annotation)))}." if get_args(field.annotation) else ""
+    return f"{field.description}{choices}" + ("" if field.default == "" else f" If not given: {field.default}.")
+
+
+def _misspelt(context: LaunchContext, fields: dict[str, FieldInfo]) -> list[LogInfo]:
+    """Only a note, because the argument may belong to a launch file that includes this one."""
+    unknown = {argument.partition(":=")[0] for argument in context.argv} - fields.keys()
+    guesses = ((name, guess) for name in sorted(unknown) for guess in get_close_matches(name, fields, 1))
+    return [LogInfo(msg=f"ambient_gaze has no argument {name!r}; did you mean {guess}?") for name, guess in guesses]
+
+
+def _make_restartable(plan: Plan, period_given: bool) -> None:
+    """With no profile named, one that lasts as long as the launch keeps what is learned across a restart."""
+    estimator = plan.nodes.get("gaze_estimator")
+    if estimator is None or (estimator["freeze"] and not estimator["profile"]):
+        return
+    if not period_given and estimator["save_period_s"] == NODES["gaze_estimator"].model_fields["save_period_s"].default:
+        estimator["save_period_s"] = _SAVE_PERIOD_S
+    if not estimator["profile"]:
+        folder = tempfile.mkdtemp(prefix="ambient_gaze_")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        for parameters in plan.nodes.values():
+            if "profile" in parameters:
+                parameters["profile"] = str(Path(folder, "until_this_launch_ends.npz"))
+
+
+def _process(name: str, plan: Plan) -> Node:
+    def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
+        ended = event.returncode == MISCONFIGURED or (event.returncode == 0 and name in _ENDS_THE_SESSION)
+        return Shutdown(reason=f"{name} has ended") if ended and not context.is_shutdown else None
+
+    return Node(
+        package="ambient_gaze",
+        executable=name,
+        name=name,
+        namespace=plan.system.namespace.rstrip("/") or None,
+        arguments=["--network", plan.system.network],
+        parameters=[plan.nodes[name]],
+        remappings=list(plan.remappings.items()),
+        additional_env=ONE_THREAD,
+        output="screen",
+        respawn=True,
+        respawn_delay=_RESTART_DELAY_S,
+        on_exit=on_exit,
+    )

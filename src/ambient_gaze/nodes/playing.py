@@ -1,0 +1,72 @@
+"""What the nodes that play a file or a bag share: a thread, the wait for the other nodes, and keeping time."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from ambient_gaze.nodes.base import StageNode
+
+_SETTLING_S = 0.15  # for publishers and subscribers that have just found each other
+_DRAINING_S = 0.5  # for the last frame to pass through the other nodes
+_MOST_BEHIND_S = 0.1  # catching up on more would be a burst that the others drop
+
+
+class Playing:
+    """Runs `play` on a thread, from when the node's callbacks start. The node has PlaybackSettings."""
+
+    def __init__(self, node: StageNode, play: Callable[[], None]) -> None:
+        self.paused = False
+        self._node, self._play = node, play
+        self._ending = threading.Event()
+        self._origin_s: float | None = None
+        self._failure: Exception | None = None
+        self._thread = threading.Thread(target=self._run, daemon=True)  # a camera's driver may block for seconds
+        self._starter = node.every(0.01, self._start)
+
+    def sleep(self, duration_s: float) -> bool:
+        """Whether to go on."""
+        return not self._ending.wait(duration_s)
+
+    def await_nodes(self) -> None:
+        names, since_s = self._node.settings.wait_for_nodes.split(), time.monotonic()
+        while names and not self._node.are_ready(names) and self.sleep(0.02):
+            if time.monotonic() - since_s > 10:
+                missing = ", ".join(name for name in names if not self._node.are_ready([name]))
+                self._node.problems["nodes"] = f"not playing until these nodes are up: {missing}"
+        self._node.problems.pop("nodes", None)
+        self.sleep(_SETTLING_S)
+
+    def rewind(self, gap_s: float = 0.0) -> None:
+        """The next moment awaited is the first."""
+        self.sleep(gap_s / self._node.settings.rate)
+        self._origin_s = None
+
+    def await_moment(self, time_s: float) -> float | None:
+        """Sleep until this time in the recording is due. Returns how late it is, or None when it is time to end."""
+        while self.paused and self.sleep(0.02):
+            self._origin_s = None
+        offset_s = time_s / self._node.settings.rate
+        if self._origin_s is None or time.monotonic() - self._origin_s - offset_s > _MOST_BEHIND_S:
+            self._origin_s = time.monotonic() - offset_s
+        due_s = self._origin_s + offset_s
+        return time.monotonic() - due_s if self.sleep(due_s - time.monotonic()) else None
+
+    def finish(self) -> None:
+        """Raises what the thread raised."""
+        self._ending.set()
+        if self._thread.is_alive():
+            self._thread.join(1.0)
+        if self._failure:
+            raise self._failure
+
+    def _start(self) -> None:
+        self._node.destroy_timer(self._starter)
+        self._thread.start()
+
+    def _run(self) -> None:
+        try:
+            self._play()
+            self.sleep(_DRAINING_S)
+        except Exception as error:
+            self._failure = error
+        self._node.stopped.set()
