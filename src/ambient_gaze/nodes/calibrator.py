@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.desktop.calibration.pages import draw_page
-from ambient_gaze.desktop.calibration.placement import check_placement
+from ambient_gaze.desktop.calibration.placement import Check, check_placement
 from ambient_gaze.desktop.calibration.routine import Routine
 from ambient_gaze.desktop.calibration.steps import Sight
 from ambient_gaze.desktop.monitors import find_monitor
@@ -19,6 +19,7 @@ from ambient_gaze.desktop.window import Input, Window
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
+from ambient_gaze.head.state import OWNER
 from ambient_gaze.labels.label import Label
 from ambient_gaze.nodes import conversions, messages
 from ambient_gaze.nodes.base import StageNode
@@ -51,6 +52,8 @@ class CalibratorNode(StageNode):
         self._page_px = round(shrink * monitor.width_px), round(shrink * monitor.height_px)
         self.routine: Routine | None = None  # the callbacks leave it to the main thread
         self.outcome = ""  # the last finished round's accuracy
+        self.failure = "calibration ended before its test; what it had learned is kept in the profile"
+        self._owner_seen = True
         self._screen: Screen | None = None
         self._screen_pose: Pose | None = None
         self._seen: Glimpse | None = None
@@ -88,18 +91,22 @@ class CalibratorNode(StageNode):
         self._seen, busy = glimpse, routine.step is not None
         pose = self._screen_pose or routine.screen.pose()
         if glimpse and glimpse.state:
+            self._owner_seen = glimpse.state.person == OWNER
             sight = Sight(glimpse.frame.stamp_ns, pose, glimpse.head, glimpse.gaze, glimpse.state.blink)
         else:
             sight = Sight(glimpse.frame.stamp_ns if glimpse else routine.sight.stamp_ns, pose)
         self._teach(routine.see(sight))
         if busy and routine.step is None:
             self.outcome = routine.summary()
+            self.failure = routine.save_message if not routine.saved else "" if routine.accuracy() else self.outcome
             self.get_logger().info(self.outcome)
 
     def _page(self, routine: Routine, glimpse: Glimpse | None) -> Array:
         if glimpse is None or routine.step is not routine.placing:
             return draw_page(routine, self._page_px, None, [])
         checks = check_placement(glimpse.frame, glimpse.head)
+        if glimpse.head and not self._owner_seen:
+            checks.append(Check("Profile", False, "It is someone else's: leave, and name another"))
         return draw_page(routine, self._page_px, cv2.flip(glimpse.annotated, 1), checks)
 
     def _obey(self, routine: Routine, done: Input) -> None:
@@ -121,7 +128,10 @@ class CalibratorNode(StageNode):
             self._saving = self._saver.call_async(Trigger.Request())
         elif self._saving and self._saving.done():
             answer, self._saving = self._saving.result(), None
-            routine.note_saving(answer.success, answer.message)
+            if self._owner_seen:
+                routine.note_saving(answer.success, answer.message)
+            else:
+                routine.note_saving(False, "not saved: the profile is someone else's, so name another")
 
     def _on_screen(self, message: String) -> None:
         self._screen = conversions.screen_from(message)

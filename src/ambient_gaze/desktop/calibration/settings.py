@@ -7,7 +7,7 @@ from pydantic import Field
 from ambient_gaze.errors import InputError
 from ambient_gaze.settings import Settings
 
-DEFAULT_PROFILE = "gaze.profile"
+DEFAULT_PROFILE = "profile.npz"
 
 
 class CalibrationSettings(Settings):
