@@ -1,68 +1,131 @@
 """The head stage: frames in, poses out."""
 
-import cv2
+from dataclasses import dataclass
+
 import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
-from ambient_gaze.geometry.pose import Pose, unit
-from ambient_gaze.head.detector import FaceDetector
-from ambient_gaze.head.landmarks import Landmarker, Landmarks, Region
+from ambient_gaze.geometry.pose import Pose
+from ambient_gaze.head.face_model import PUPIL_DISTANCE_M
+from ambient_gaze.head.faces import Face, FaceReader
+from ambient_gaze.head.following import Follower
+from ambient_gaze.head.head_model import HeadModel, shipped_model
+from ambient_gaze.head.landmark_method import LandmarkMethod
+from ambient_gaze.head.landmarks import Region
+from ambient_gaze.head.method import Method
+from ambient_gaze.head.people import People, Track
+from ambient_gaze.head.search import FaceSearch
 from ambient_gaze.head.settings import HeadSettings
-from ambient_gaze.head.state import Head
+from ambient_gaze.head.state import OWNER, Head
+
+_LONGEST_INTERVAL_S = 0.5  # between frames, beyond which the motion so far says nothing
+# The deviation of the distance, as a share of it, from not knowing the face's size.
+_UNKNOWN_SCALE, _KNOWN_SCALE = 0.055, 0.02
+_CARRIERS_M = np.array([[0.01, -0.045, 0.0], [0.01, 0.045, 0.0], [0.015, 0.0, -0.09]])
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    """The last frame on which the landmark network ran."""
+
+    stamp_ns: int
+    face: Face
+    track: Track
+    weights: Array  # (468, 3): the landmarks as mixes of the carriers' pixels, which move them until the next reading
+    covariance: Array
 
 
 class HeadTracker:
-    """A rigid fit of the shape that the landmark network gave in the first frames."""
+    """Follows one person's head. While `frozen`, nothing is learned of any face's shape."""
 
-    def __init__(self, settings: HeadSettings, live: bool = False) -> None:
+    def __init__(self, settings: HeadSettings, live: bool = False, method: Method | None = None) -> None:
         self.frozen = False
-        self._detectors = FaceDetector(settings), FaceDetector(settings, full_range=True)
-        self._landmarker = Landmarker(settings)
+        self._settings, self._live = settings, live
+        self._model = shipped_model()
+        self._method = method or _make_method(settings, self._model)
+        self._reader = FaceReader(settings, self._model)
+        self._search = FaceSearch(settings)
         self.reset()
 
     def track(self, frame: Frame) -> Head | None:
-        seen = self._landmarker.locate(frame.image, self._region) if self._region else None
-        if seen is None or seen.presence < 0:
-            self._region = None
-            faces = self._detectors[0].detect(frame.image) or self._detectors[1].detect(frame.image)
-            if not faces:
+        """The followed person's head, or None if no face can be made out."""
+        reading, method = self._reading, self._method
+        interval_s = (frame.stamp_ns - self._stamp_ns) / 1e9
+        self._stamp_ns = frame.stamp_ns
+        flowing = reading is not None and 0 < interval_s < _LONGEST_INTERVAL_S
+        steady = flowing and method.follow(frame, interval_s)
+        face = None
+        if reading is None or not steady or frame.stamp_ns - reading.stamp_ns >= method.reading_period_ns:
+            self._reading = reading = self._read(frame, flowing, steady)
+            if reading is None:
                 return None
-            seen = self._landmarker.locate(frame.image, Region.of_detection(faces[0]))
-            seen = self._landmarker.locate(frame.image, Region.of_landmarks(seen.points_px))
-            if seen.presence < 0:
-                return None
-        self._region = Region.of_landmarks(seen.points_px)
-        if self._shape is None:
-            self._shape = _shape_m(seen)
-        rays = frame.camera.normalise(seen.points_px)
-        _, turn, shift = cv2.solvePnP(
-            self._shape[::3].copy(), rays[::3].copy(), np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP
-        )
-        pose = Pose(cv2.Rodrigues(turn)[0], shift.ravel())
-        covariance = np.diag([0.002, 0.002, 0.02, 0.03, 0.03, 0.01]) ** 2
-        return Head(frame.stamp_ns, pose, covariance, seen.points_px, np.zeros(0))
+            face = reading.face
+        self._learn_shape(frame, reading.track, face)
+        return self._report(frame, reading)
 
     def finish(self) -> None:
-        """Wait for the fit of the face's shape that is under way."""
+        """Wait for the fit of the owner's shape that is under way."""
+        self._people.owner.learner.collect(wait=True)
 
     def reset(self) -> None:
         """Forget every face."""
-        self._region: Region | None = None
-        self._shape: Array | None = None
+        self._people = People(lambda: self._method.new_learner(self._live))
+        self._follower = Follower(self._reader, self._search, self._model, self._people)
+        self._reading: _Reading | None = None
+        self._stamp_ns = 0
 
     def state(self) -> dict[str, Array]:
-        """What has been learned of the owner's face."""
-        return {} if self._shape is None else {"shape": self._shape.ravel()}
+        """What has been learned of the owner's face: nothing until it has been seen."""
+        return self._people.owner.state()
 
     def restore(self, state: dict[str, Array]) -> None:
-        self._shape = state["shape"].reshape(-1, 3) if "shape" in state else None
+        self.reset()
+        if state:
+            self._people.owner.restore(state)
+
+    def _read(self, frame: Frame, flowing: bool, steady: bool) -> _Reading | None:
+        last, method = self._reading, self._method
+        region = None
+        if last is not None:
+            region = Region.of_landmarks(self._landmarks_px(frame, last)) if steady else last.face.region
+        found = self._follower.follow(frame, region, self.frozen)
+        if found is None:
+            return None
+        face, track = found
+        if flowing and last is not None and track is last.track:
+            method.correct(frame, face, track.confirmed)
+        else:
+            method.start(frame, face, track.person)
+        carriers_px = np.c_[frame.camera.project(method.pose.apply(_CARRIERS_M)), np.ones(3)]
+        weights = np.c_[face.landmarks.points_px, np.ones(len(face.landmarks.points_px))] @ np.linalg.inv(carriers_px)
+        return _Reading(frame.stamp_ns, face, track, weights, method.covariance(face))
+
+    def _landmarks_px(self, frame: Frame, reading: _Reading) -> Array:
+        return reading.weights @ frame.camera.project(self._method.pose.apply(_CARRIERS_M))
+
+    def _learn_shape(self, frame: Frame, track: Track, face: Face | None) -> None:
+        if self.frozen or not self._settings.bundle_adjustment:
+            return
+        learner = track.person.learner
+        if track.confirmed and learner.wants(frame.stamp_ns) and (view := self._method.view(face)):
+            learner.add(frame.stamp_ns, view)
+        learner.collect()
+
+    def _report(self, frame: Frame, reading: _Reading) -> Head:
+        pose, person = self._method.pose, reading.track.person.number
+        measured = self._settings.pupil_distance_mm > 0 and person == OWNER
+        scale = self._settings.pupil_distance_mm / 1000 / PUPIL_DISTANCE_M if measured else 1.0
+        position_m = pose.position_m * scale
+        covariance = reading.covariance.copy()
+        covariance[:3] *= scale
+        covariance[:, :3] *= scale
+        covariance[:3, :3] += np.outer(position_m, position_m) * (_KNOWN_SCALE if measured else _UNKNOWN_SCALE) ** 2
+        landmarks_px = self._landmarks_px(frame, reading)
+        return Head(
+            frame.stamp_ns, Pose(pose.rotation, position_m), covariance, landmarks_px, self._method.actions, person
+        )
 
 
-def _shape_m(seen: Landmarks) -> Array:
-    points = np.c_[seen.points_px, seen.depths_px]
-    right, left = points[[33, 133]].mean(0), points[[263, 362]].mean(0)
-    y = unit(left - right)
-    x = unit(np.cross(y, points[10] - points[152]))
-    shape = (points - (left + right) / 2) @ np.c_[x, y, np.cross(x, y)] * 0.063 / np.linalg.norm(left - right)
-    return shape + np.array([0.007, 0, 0])
+def _make_method(settings: HeadSettings, model: HeadModel) -> Method:
+    return LandmarkMethod(model)

@@ -1,0 +1,65 @@
+"""Measuring a face in a frame: landmarks, the model's fit to them, and the unwrapped picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.geometry.camera import Frame
+from ambient_gaze.head.bundle import View
+from ambient_gaze.head.fitting import Fit, Sighting, fit_frame
+from ambient_gaze.head.head_model import HeadModel
+from ambient_gaze.head.landmarks import Landmarker, Landmarks, Region
+from ambient_gaze.head.surface import detail
+from ambient_gaze.models import ModelSettings
+
+_LEAST_PRESENCE = 0.0
+_MOST_MISFIT = 2.0
+_MOST_REGION_SHIFT = 0.07  # of its side: the network is less exact on a face that is further off its centre
+_TRIES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    landmarks: Landmarks
+    region: Region  # where the landmarks are
+    sighting: Sighting
+    fit: Fit
+    picture: Array  # unwrapped on the model's surface
+    detail: Array  # of that picture
+
+    @property
+    def view(self) -> View:
+        return View(self.sighting, self.fit.pose, self.fit.actions)
+
+    @property
+    def bearing(self) -> Array:
+        """The direction of the camera, in the head frame."""
+        return -self.sighting.axes[:, 2] @ self.fit.pose.rotation
+
+
+class FaceReader:
+    def __init__(self, settings: ModelSettings, model: HeadModel) -> None:
+        self._landmarker = Landmarker(settings)
+        self._model = model
+
+    def read(self, frame: Frame, region: Region, shape: Array) -> Face | None:
+        """The face in or near a region, if there is one."""
+        for _ in range(_TRIES):
+            landmarks = self._landmarker.locate(frame.image, region)
+            if landmarks.presence < _LEAST_PRESENCE:
+                return None
+            asked, region = region, Region.of_landmarks(landmarks.points_px)
+            shift_px = np.hypot(*(region.centre_px - asked.centre_px)) + abs(region.side_px - asked.side_px) / 2
+            if shift_px < _MOST_REGION_SHIFT * region.side_px:
+                break
+        return self.fit(frame, landmarks, region, shape)
+
+    def fit(self, frame: Frame, landmarks: Landmarks, region: Region, shape: Array) -> Face | None:
+        model = self._model
+        sighting, rough = model.gauge.sight(landmarks, frame.camera)
+        fit = fit_frame(sighting, model.landmarks.of_shape(shape), rough, np.zeros(model.landmarks.action_count), 2)
+        if not fit.misfit < _MOST_MISFIT:
+            return None
+        picture = model.surface.unwrap(frame, fit.pose, fit.actions)
+        return Face(landmarks, region, sighting, fit, picture, detail(picture))

@@ -1,0 +1,69 @@
+"""Telling people apart, from how their faces look. It is a guard against mix-ups, and no proof of identity."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.geometry.camera import Frame
+from ambient_gaze.head.bundle import glimpse_shape
+from ambient_gaze.head.faces import Face
+from ambient_gaze.head.head_model import HeadModel
+from ambient_gaze.head.surface import ACROSS_M, INSIDE, UP_M, log_grey
+
+_ANGLES_RAD = np.arange(8, dtype=np.float32) * np.float32(np.pi / 4)
+_DIRECTIONS = np.array([np.cos(_ANGLES_RAD), np.sin(_ANGLES_RAD)])
+_BINS = np.s_[3::6, 4::6]
+EDGE_COUNT = int(INSIDE[_BINS].sum()) * len(_ANGLES_RAD)
+_CHEEKS = (np.abs(np.abs(ACROSS_M) - 0.029) < 0.011) & (np.abs(UP_M + 0.022) < 0.011)
+# From log BGR to brightness, redness and yellowness, each in deviations of one person's skin under one light.
+_TO_COLOUR = np.array([[1 / 3, 0, -1], [1 / 3, -1, 1], [1 / 3, 1, 0]]) / [0.15, 0.025, 0.025]
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """One look at a face; or several, with a leading axis on each array."""
+
+    bearing: Array  # (3,): the direction of the camera, in the head frame
+    edges: Array  # (EDGE_COUNT,): a unit vector of the directions of edges over the unwrapped face
+    shape: Array  # whitened shape parameters
+    skin: Array  # (3,): colour
+    room: Array  # (3,): the whole picture's colour
+
+    @classmethod
+    def at(cls, face: Face, frame: Frame, model: HeadModel) -> "Look":
+        shape = glimpse_shape(model.landmarks, face.view) @ model.glimpse_whitening
+        step = max(len(frame.image) // 24, 1)
+        room = frame.image[::step, ::step].mean((0, 1))
+        return cls(face.bearing, _edges(face.picture), shape, _colour(face.picture[_CHEEKS].mean(0)), _colour(room))
+
+    def evidence(self, known: "Look", same_light: bool) -> Array:
+        """For each known look, roughly the log odds that this one is of the same person.
+
+        Colour can only speak against it, and only where the light is unlikely to have changed.
+        """
+        turns_rad = (np.arccos((known.bearing @ self.bearing).clip(-1, 1)) - 0.2).clip(0)
+        by_edges = 35 * (known.edges @ self.edges + 0.2 * turns_rad - 0.73)
+        by_shape = 4 * (1.45 + turns_rad - np.sqrt(((known.shape - self.shape) ** 2).mean(1)))
+        odds = by_edges.clip(-6, 4) + by_shape.clip(-4, 3)
+        if same_light:
+            changes = self.skin - known.skin
+            apart = np.linalg.norm([changes, changes - (self.room - known.room)], axis=2).min(0)
+            odds -= (3.5 * (apart - 2.5)).clip(0, 12)
+        return odds * np.exp(-((turns_rad / 0.6) ** 2))
+
+
+def _colour(levels: Array) -> Array:
+    return np.log(np.broadcast_to(levels, 3) + 5) @ _TO_COLOUR
+
+
+def _edges(picture: Array) -> Array:
+    levels = cv2.GaussianBlur(log_grey(picture), (0, 0), 1)
+    gradients = np.dstack([cv2.Sobel(levels, -1, 1, 0), cv2.Sobel(levels, -1, 0, 1)])
+    strengths = np.hypot(gradients[..., :1], gradients[..., 1:]) + 1e-6
+    shares = (gradients @ _DIRECTIONS / strengths).clip(0)
+    bins = cv2.GaussianBlur(shares * shares * shares * np.sqrt(strengths), (0, 0), 3)[_BINS][INSIDE[_BINS]]
+    bins /= np.linalg.norm(bins, axis=1, keepdims=True) + 0.2 * bins.mean() + 1e-6
+    edges = (bins - bins.mean(1, keepdims=True)).ravel()
+    return edges / (np.linalg.norm(edges) + 1e-6)
