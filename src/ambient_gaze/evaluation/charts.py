@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -83,7 +84,8 @@ def label_map(run: Run) -> list[Chart]:
     if not (run.screen and len(run.labels_px)):
         return []
     axes = _screen_axes(run.screen)
-    axes.scatter(*run.labels_px.T, s=9, color="#333333", alpha=0.6, lw=0, rasterized=len(run.labels_px) > _MOST_MARKS)
+    x, y = run.labels_px.T
+    axes.scatter(x, y, s=9, color="#333333", alpha=0.6, lw=0, rasterized=len(run.labels_px) > _MOST_MARKS)
     return [_chart(axes, "Label map", f"The {len(run.labels_px)} labels on the screen.")]
 
 
@@ -92,20 +94,21 @@ def error_map(run: Run, worst_deg: float) -> list[Chart]:
     if not (run.screen and scored.any()):
         return []
     true_px, errors_deg = stacked(run.samples, ("true_x", "true_y"))[scored], run.samples["error_deg"][scored]
-    columns = int(np.clip(np.sqrt(scored.sum() / 2), 3, 12))
-    bins, extent = (columns, max(2, round(columns * run.screen.height_px / run.screen.width_px))), run.screen.size_px
+    columns, (width_px, height_px) = int(np.clip(np.sqrt(scored.sum() / 2), 3, 12)), run.screen.size_px
+    x, y = (
+        np.linspace(0, width_px, columns + 1),
+        np.linspace(0, height_px, max(2, round(columns * height_px / width_px)) + 1),
+    )
     misses_px = stacked(run.samples, POINT)[scored] - true_px
-    counts, x, y = np.histogram2d(*true_px.T, bins, [(0, extent[0]), (0, extent[1])])
-    means = [
-        np.histogram2d(*true_px.T, (x, y), weights=each)[0].T / np.where(counts, counts, np.nan).T
-        for each in (errors_deg, *misses_px.T)
-    ]
+    counts = np.histogramdd(true_px, (x, y))[0].T
+    counts[counts == 0] = np.nan
+    means = [np.histogramdd(true_px, (x, y), weights=each)[0].T / counts for each in (errors_deg, *misses_px.T)]
     axes = _screen_axes(run.screen)
     mesh = axes.pcolormesh(x, y, means[0], cmap="YlOrRd", vmin=0, vmax=worst_deg)
     centres = (x[1:] + x[:-1]) / 2, (y[1:] + y[:-1]) / 2
     axes.quiver(*centres, means[1], means[2], angles="xy", scale_units="xy", scale=1, width=0.004, color="#222222")
     axes.figure.colorbar(mesh, axes.inset_axes((1.03, 0, 0.03, 1)), label="mean error (°)")
-    return [_chart(axes, "Error map", "By where the person looked; an arrow is the mean miss, to scale.")]
+    return [_chart(axes, "Error map", "By true point; an arrow is the mean miss, to scale.")]
 
 
 def attention_maps(run: Run) -> list[Chart]:
@@ -114,10 +117,11 @@ def attention_maps(run: Run) -> list[Chart]:
     if not len(points := points[np.isfinite(points[:, 0])]):
         return []
     axes = _gaze_axes(run, points)
-    limits = [sorted(axes.get_xlim()), sorted(axes.get_ylim())]
-    bins = np.ceil(96 * np.ptp(limits, axis=1) / np.ptp(limits, axis=1).max()).astype(int)
-    heat = gaussian_filter(np.histogram2d(*points.T, bins, limits)[0].T, 2.0)
-    axes.imshow(heat, "Blues", vmin=0, extent=(*limits[0], *limits[1][::-1]), interpolation="none", zorder=0)
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    cell = max(right - left, bottom - top) / 96
+    edges = [np.linspace(low, high, round((high - low) / cell) + 2) for low, high in ((left, right), (top, bottom))]
+    heat = gaussian_filter(np.histogramdd(points, edges)[0].T, 2.0)
+    axes.imshow(heat, "Blues", vmin=0, extent=(left, right, bottom, top), interpolation="bilinear", zorder=0)
     charts = [_chart(axes, "Heat map", "Where the estimated gaze spent its time.")]
     fixations = [event for event in run.events if event["kind"] == "fixation"]
     if shown := fixations[-SCAN_PATH_FIXATIONS:]:
@@ -125,7 +129,7 @@ def attention_maps(run: Run) -> list[Chart]:
         axes = _gaze_axes(run, points)
         axes.plot(*places.T, color="#aaaaaa", lw=0.7, zorder=1)
         sizes = [70 + 200 * min(event["duration_s"], 3) for event in shown]
-        axes.scatter(*places.T, sizes, np.arange(len(shown)), cmap="cool", alpha=0.55, lw=0, zorder=2)
+        axes.scatter(places[:, 0], places[:, 1], sizes, np.arange(len(shown)), cmap="cool", alpha=0.55, lw=0, zorder=2)
         for number, place in enumerate(places, len(fixations) - len(shown) + 1):
             axes.annotate(str(number), place, ha="center", va="center", size=6)
         caption = f"The last {len(shown)} of {len(fixations)} fixations, in order; larger is longer."
@@ -161,8 +165,8 @@ def _binned(x: Array, y: Array, most_bins: int) -> Array:
     return np.array([group.mean(0) for group in groups]).reshape(-1, 2).T
 
 
-def _axes(**properties: object) -> Axes:
-    return Figure((4.2, 2.6)).add_axes((0.12, 0.17, 0.74, 0.79), **properties)
+def _axes(**properties: Any) -> Axes:
+    return Figure((4.2, 2.6)).add_axes((0.12, 0.17, 0.76, 0.79), **properties)
 
 
 def _screen_axes(screen: Screen) -> Axes:

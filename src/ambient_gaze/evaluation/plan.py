@@ -1,9 +1,9 @@
 """What to evaluate: each recording's files, and the settings of each variant."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
-from os.path import commonpath
+from itertools import count, product
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ class Job:
 
 def plan_jobs(paths: Sequence[str | Path], variants: Variants | None, settings: Mapping[str, Any]) -> list[Job]:
     """Checks every setting. A variant's own settings are laid over the common ones."""
-    files = list(dict.fromkeys(Path(path).expanduser().absolute() for path in paths))
+    files = list(dict.fromkeys(Path(os.path.normpath(Path(path).expanduser().absolute())) for path in paths))
     if not files:
         raise InputError("name at least one recording")
     variants = variants or {str(settings.get("method", "fused")): {}}
@@ -51,10 +51,10 @@ def plan_jobs(paths: Sequence[str | Path], variants: Variants | None, settings: 
             raise InputError(f"variant {name}: {shared[0]} belongs to the recording, so it cannot differ by variant")
     inputs = {name: value for name, value in settings.items() if name in InputSettings.model_fields}
     common = {name: value for name, value in settings.items() if name not in inputs}
-    root = commonpath([file.parent for file in files])
+    depth = next(n for n in count(1) if len({file.parts[-n:] for file in files}) == len(files))  # tells them apart
     return [
         Job(
-            str(file.relative_to(root)),
+            str(Path(*file.parts[-depth:])),
             file,
             InputSettings.checked(_for_recording(inputs, file)),
             {

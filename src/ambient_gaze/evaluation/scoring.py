@@ -98,7 +98,7 @@ def score_gaze(frames: Columns, true: TruePoints, screen: Screen | None, pose: P
 
 def summarise(frames: Columns, samples: Columns, screen: Screen | None, pose: Pose | None) -> dict[str, float]:
     errors_deg, has_gaze = samples["error_deg"], np.isfinite(frames[DIRECTION[0]])
-    rms_deg, deviation_deg = precision_deg(frames["t"], _steady_directions(frames, screen, pose))
+    rms_deg, deviation_deg = precision_deg(frames["t"], _steady_directions(frames, screen, pose), samples["frame"])
     return {
         "frames": len(has_gaze),
         "duration_s": float(frames["t"][-1]),
@@ -119,10 +119,11 @@ def summarise(frames: Columns, samples: Columns, screen: Screen | None, pose: Po
     }
 
 
-def precision_deg(times_s: Array, directions: Array) -> tuple[float, float]:
-    """RMS sample-to-sample distance and standard deviation: their medians over all 0.2 s windows without a gap.
+def precision_deg(times_s: Array, directions: Array, steady_at: Array) -> tuple[float, float]:
+    """RMS sample-to-sample distance and standard deviation: their medians over windows of 0.2 s without a gap.
 
-    The median leaves out the windows that hold a saccade, with no fixation detector to favour a method.
+    The windows end at the frames `steady_at`, where the eyes are known to rest. With none of those, all windows count
+    and the median leaves out the saccades. So no fixation detector can favour a method.
     """
     period_s = np.median(np.diff(times_s)) if len(times_s) > 1 else 0
     length = max(3, round(PRECISION_WINDOW_S / period_s)) if period_s > 0 else len(times_s) + 1
@@ -131,7 +132,8 @@ def precision_deg(times_s: Array, directions: Array) -> tuple[float, float]:
     steps2 = np.sum(np.diff(directions, axis=0) ** 2, axis=1)  # for small angles, the chord is the angle
     rms = np.sqrt(sliding_window_view(steps2, length - 1).mean(1))
     deviation = np.sqrt(sliding_window_view(directions, length, axis=0).var(2).sum(1))
-    return _percentile(np.degrees(rms), 50), _percentile(np.degrees(deviation), 50)
+    starts = steady_at[steady_at >= length - 1] - (length - 1) if len(steady_at) else slice(None)
+    return _percentile(np.degrees(rms[starts]), 50), _percentile(np.degrees(deviation[starts]), 50)
 
 
 def head_errors(frames: Columns, truth: Array | None) -> dict[str, float]:

@@ -45,7 +45,7 @@ class RecorderNode(StageNode):
         self.subscribe(topics.SCREEN_IMAGE, self._on_screen_image, qos=topics.ANY_STREAM)
         for topic in _COPIED + (_RESULTS if self.settings.outputs else ()):
             self.subscribe(topic, partial(self._copy, topic))
-        self.every(_FLUSH_PERIOD_S, lambda: self._later(self.writer.flush))
+        self.every(_FLUSH_PERIOD_S, self._flush)
 
     def finish(self) -> None:
         self._disk.shutdown()
@@ -77,6 +77,9 @@ class RecorderNode(StageNode):
         type_name = f"{topic.type.__module__.partition('.')[0]}/msg/{topic.type.__name__}"
         content, latched = serialize_message(message), topic.qos is topics.LATCHED
         self._later(partial(self.writer.write_bytes, f"/{topic.name}", type_name, content, self.now_ns(), latched))
+
+    def _flush(self) -> None:
+        self._later(self.writer.flush)
 
     def _picture_later(self, job: Callable[[], None]) -> None:
         if self._room.acquire(blocking=False):

@@ -48,7 +48,7 @@ class Bag:
             raise InputError(f"{self.path} is not a ROS 2 bag: it has no .mcap or .db3 file")
         if not listed and len({re.sub(r"_\d+$", "", Path(name).stem) for name in present}) > 1:
             raise InputError(f"{self.path} holds the files of several bags; name each file instead of the folder")
-        return [present[name] for name in listed or reversed(present)]
+        return [present[name] for name in listed or list(present)[::-1]]
 
     def _listed(self) -> list[str]:
         try:

@@ -66,6 +66,8 @@ class BagWriter:
 
     def close(self) -> None:
         """A bag that got no message is taken away again."""
+        if self._file.closed:
+            return
         with self._file:
             self._writer.finish()
         if self.counts:

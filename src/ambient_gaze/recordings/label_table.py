@@ -51,5 +51,7 @@ def read_labels(path: str | Path) -> LabelTable:
     if not whole.all():
         fault = table.fault(int(whole.argmin()), f"no x or y; rows like this are left out ({np.sum(~whole)} in all)")
         logging.getLogger(__name__).warning(str(fault))
+    if not table.lines:
+        logging.getLogger(__name__).warning("%s has a header and no labels", path)
     order = [row for row in np.argsort(moments, kind="stable") if whole[row]]
     return LabelTable(Schedule(moments[order], by_frame), [cast(LabelKind, kinds[row]) for row in order], points[order])

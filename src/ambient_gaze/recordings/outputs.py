@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ambient_gaze.errors import InputError
+from ambient_gaze.recordings.paths import is_recorded
 
 
 def refuse_overwriting(output: str | Path, inputs: Iterable[str | Path]) -> None:
-    """An input may be a folder, in which case everything in it counts."""
+    """An input may be a folder, whose images or bag files count too."""
     target = Path(output).expanduser().resolve()
     for source in (Path(path).expanduser().resolve() for path in inputs if path):
         both_exist = target.exists() and source.exists()
         if target == source or (both_exist and target.samefile(source)):
             raise InputError(f"{output} is also an input; choose another name for the output")
-        if both_exist and source in target.parents and target.suffix.lower() != ".csv":
+        if source == target.parent and is_recorded(target):
             raise InputError(f"{output} is part of the input {source}; choose another name for the output")
 
 

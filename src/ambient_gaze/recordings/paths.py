@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ambient_gaze.errors import InputError
 
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 _STORAGE_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 
 
@@ -16,6 +17,11 @@ def natural_order(file: Path) -> list[int | str]:
 def storage_files(path: Path) -> list[Path]:
     files = path.iterdir() if path.is_dir() else [path]
     return [file for file in files if file.name.endswith(_STORAGE_SUFFIXES) and not file.name.startswith("._")]
+
+
+def is_recorded(file: Path) -> bool:
+    """Whether this file would count as part of a bag or image folder that it lies in."""
+    return file.name.lower().endswith((*IMAGE_SUFFIXES, *_STORAGE_SUFFIXES, ".db3-wal", "metadata.yaml"))
 
 
 def is_bag(path: str | Path) -> bool:

@@ -13,9 +13,7 @@ from ambient_gaze.errors import InputError
 from ambient_gaze.recordings.frames import turn_image
 from ambient_gaze.recordings.images import DamagedImageError, decode_image
 from ambient_gaze.recordings.limits import check_image_size
-from ambient_gaze.recordings.paths import natural_order
-
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+from ambient_gaze.recordings.paths import IMAGE_SUFFIXES, natural_order
 
 
 @dataclass(frozen=True, eq=False)

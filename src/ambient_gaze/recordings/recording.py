@@ -45,7 +45,7 @@ class Recording:
     """Iterate over it for its moments. What had to be left out is counted, and logged at the end."""
 
     def __init__(self, path: str | Path, settings: SourceSettings | None = None) -> None:
-        self.path, self.settings = Path(path), settings or SourceSettings()
+        self.path, self.settings = Path(path), settings or SourceSettings.checked({})
         self.bag: BagSource | None = None
         self.damaged_frames = 0
         settings = self.settings

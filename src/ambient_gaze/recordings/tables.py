@@ -16,7 +16,8 @@ _HEADER_WITHIN_LINES = 50
 _EMPTY = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "-"))
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a little over one, or over a thousand
 _GROUPED = {
-    mark: re.compile(rf"[+-]?\d{{1,3}}([{group} '’\xa0\u202f]\d{{3}})+([{mark}]\d*)?") for mark, group in (".,", ",.")
+    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{group} '’\xa0\u202f]\d{{3}})+([{mark}]\d*)?")
+    for mark, group in (".,", ",.")
 }
 TIME_COLUMNS = {
     "frame": "frame",
@@ -84,12 +85,12 @@ class Table:
                 if {"frame", "t"} & set(header):
                     found.append((index, delimiter, header))
         if not found:
-            expected = ",".join(dict.fromkeys(names.values()))
+            expected = ",".join(dict.fromkeys(name for name in names.values() if name not in TIME_COLUMNS))
             raise InputError(f"{self.path} has no header line with `frame` or `t`, as in frame,{expected}")
         return max(found, key=lambda candidate: sum(map(bool, candidate[2])))
 
     def _add(self, line: int, row: list[str], header: list[str]) -> None:
-        if not any(row) or row[0].startswith("#"):
+        if not any(row) or re.match("#(?![A-Z])", row[0]):  # a comment, but not a spreadsheet's #REF!
             return
         self.lines.append(line)
         if any(row[len(header) :]):

@@ -76,6 +76,6 @@ def _values(kind: str, message: Any) -> Array:
 
 
 def _series(kind: str, moments: Array, values: Array, by_frame: bool, stamped: bool = False) -> Series | None:
-    usable = np.isfinite(values).all(1) & (values[:, 3:].any(1) if kind == "head" else True)
+    usable: Any = np.isfinite(values).all(1) & (values[:, 3:].any(1) if kind == "head" else True)
     order = [row for row in np.argsort(moments, kind="stable") if usable[row]]
     return Series(Schedule(moments[order], by_frame, stamped), values[order]) if order else None

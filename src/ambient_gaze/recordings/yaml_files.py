@@ -13,7 +13,7 @@ class _Loader(yaml.SafeLoader):
     """Also reads the `!!opencv-matrix` entries of OpenCV's calibration files."""
 
 
-_Loader.add_constructor("tag:yaml.org,2002:opencv-matrix", lambda loader, node: loader.construct_mapping(node, True))
+_Loader.add_constructor("tag:yaml.org,2002:opencv-matrix", _Loader.construct_yaml_map)  # type: ignore[type-var]
 
 
 def parse_mapping(text: str, source: str | Path) -> dict[str, Any]:

@@ -1,0 +1,224 @@
+"""`track`, `record` and `evaluate`, on the start of the sample."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+import tracemalloc
+from contextlib import closing
+from itertools import islice
+
+import av
+import cv2
+import numpy as np
+import pytest
+from bag_maker import image, write_bag
+from click.testing import CliRunner
+
+from ambient_gaze import sample
+from ambient_gaze.cli.main import cli
+from ambient_gaze.errors import InputError
+from ambient_gaze.evaluation import evaluate, track
+from ambient_gaze.geometry.camera import Camera, Frame
+from ambient_gaze.head.tracker import HeadTracker
+from ambient_gaze.recordings.pictures import open_pictures
+from ambient_gaze.recordings.recording import Recording
+from ambient_gaze.recordings.session_writer import SessionWriter
+from ambient_gaze.recordings.settings import RecordSettings, SourceSettings
+
+FRAMES, CLICKS = 60, 5
+FILES = {"camera_info": str(sample.CAMERA_INFO), "screen": str(sample.SCREEN), "labels": str(sample.LABELS)}
+OPTIONS = [part for name, path in FILES.items() for part in (f"--{name.replace('_', '-')}", path)]
+CONTRACT = "frame,t,face,head_x,head_y,head_z,head_qx,head_qy,head_qz,head_qw,gaze_x,gaze_y,"
+CONTRACT += "gaze_cov_xx,gaze_cov_xy,gaze_cov_yy,blink"
+
+
+def command(*arguments):
+    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+
+
+def rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    path = tmp_path_factory.mktemp("video") / "clip.mp4"
+    with av.open(str(sample.VIDEO)) as source, av.open(str(path), "w") as target:
+        stream = target.add_stream("libx264", 30, {"preset": "ultrafast", "crf": "15"}, width=640, height=480)
+        for frame in islice(source.decode(video=0), FRAMES):
+            target.mux(stream.encode(av.VideoFrame.from_ndarray(frame.to_ndarray(), "yuv420p")))
+        target.mux(stream.encode())
+    return path
+
+
+@pytest.fixture(scope="module")
+def bag(video):
+    path = video.with_name("session")
+    command("record", video, "--out", path, "--image-format", "png", "--truth", sample.TRUTH, *OPTIONS)
+    return path
+
+
+@pytest.fixture(scope="module")
+def table(video):
+    command("track", video, "--out", video.with_name("video.csv"), *OPTIONS)
+    return video.with_name("video.csv")
+
+
+@pytest.fixture(scope="module")
+def run(bag):
+    (only,) = evaluate(bag).runs
+    return only
+
+
+def test_track_writes_the_contracts_columns_for_every_frame(table):
+    assert table.read_text().startswith(CONTRACT + ",")
+    found = rows(table)
+    assert [int(row["frame"]) for row in found] == list(range(FRAMES))
+    assert float(found[30]["t"]) == pytest.approx(1.0)
+    assert all(row["face"] == "1" and (row["gaze_x"] == "") == (row["blink"] == "1") for row in found)
+
+
+def test_a_video_and_its_lossless_bag_give_the_same_table(bag, table, tmp_path):
+    command("track", bag, "--out", tmp_path / "bag.csv")
+    assert (tmp_path / "bag.csv").read_text() == table.read_text()
+
+
+def test_a_stimulus_reaches_the_stages_alike_from_a_video_and_from_its_bag(video, tmp_path):
+    files = ["--screen", sample.SCREEN, "--stimulus", video]
+    command("record", video, "--out", tmp_path / "bag", "--image-format", "raw", "--duration-s", 0.2, *files)
+    direct = Recording(video, SourceSettings(screen=str(sample.SCREEN), stimulus=str(video)))
+    pairs = list(zip(Recording(tmp_path / "bag"), direct, strict=False))
+    assert len(pairs) == 6
+    for (stored,), (shown,) in ((first.shown, second.shown) for first, second in pairs):
+        assert stored.stamp_ns == shown.stamp_ns
+        assert np.array_equal(stored.image, shown.image)
+
+
+def test_a_mirrored_camera_on_its_side_gives_the_same_head(video, tmp_path):
+    for name, change in (("plain", lambda image: image), ("odd", lambda image: np.rot90(image[:, ::-1]))):
+        (tmp_path / name).mkdir()
+        for index, picture in enumerate(islice(open_pictures(video), 3)):
+            cv2.imwrite(str(tmp_path / name / f"{index}.bmp"), change(picture.image))
+    plain, odd = track(tmp_path / "plain"), track(tmp_path / "odd", mirrored=True, rotation_deg=90)
+    assert all(odd[name] == pytest.approx(plain[name], abs=1e-6) for name in ("head_x", "head_qz", "gaze_dx"))
+    assert np.isnan(plain["gaze_x"]).all()
+
+
+def test_track_exports_attention(bag, tmp_path):
+    halves = {
+        name: {"left_px": left, "top_px": 0, "width_px": 960, "height_px": 1080}
+        for name, left in (("=left", 0), ("right", 960))
+    }
+    (regions := tmp_path / "regions.yaml").write_text(
+        json.dumps({name: {"shape": "rectangle", **box} for name, box in halves.items()})
+    )
+    command("track", bag, "--out", tmp_path / "out.csv", "--regions", regions, "--events", tmp_path / "events.csv")
+    assert {"'=left", "right"} <= {row["region"] for row in rows(tmp_path / "out.csv")}
+    fixations = [row for row in rows(tmp_path / "events.csv") if row["kind"] == "fixation"]
+    assert 3 <= len(fixations) <= 2 * CLICKS
+    assert all(0 <= float(row["start_s"]) < float(row["end_s"]) <= FRAMES / 30 for row in fixations)
+
+
+def test_track_never_writes_over_an_input(video, bag, tmp_path):
+    labels = shutil.copy(sample.LABELS, tmp_path)
+    (tmp_path / "link.csv").symlink_to(labels)
+    for source, out in ((video, video), (video, tmp_path / "link.csv"), (bag, bag / "metadata.yaml")):
+        with pytest.raises(InputError, match="input"):
+            command("track", source, "--labels", labels, "--out", out)
+
+
+def test_an_error_is_one_line_and_track_needs_no_ros(tmp_path):
+    script = "import sys; sys.modules['rclpy'] = None; from ambient_gaze.cli.main import main; main()"
+    arguments = ["track", "nowhere.mp4", "--out", "out.csv"]
+    done = subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "error: nowhere.mp4 does not exist\n")
+    assert not list(tmp_path.iterdir())
+
+
+def test_labels_that_cannot_be_used_are_counted(video, tmp_path, caplog):
+    (labels := tmp_path / "labels.csv").write_text("frame,x,y\n1,5,5\n2,-40,5\n3,5,4000\n9999,5,5\n")
+    moments = Recording(video, SourceSettings(screen=str(sample.SCREEN), labels=str(labels)))
+    assert [moment.index for moment in moments if moment.labels] == [1]
+    assert "2 labels lie off the 1920x1080 screen" in caplog.text
+    assert "1 labels come after the last frame" in caplog.text
+
+
+def test_the_error_against_truth_is_that_of_tracks_table(run, table):
+    truth, found = rows(sample.TRUTH)[:CLICKS], rows(table)
+    misses_px = [
+        [float(found[int(row["frame"])][name]) - float(row[name]) for name in ("gaze_x", "gaze_y")] for row in truth
+    ]
+    misses_m = np.linalg.norm(np.array(misses_px) * run.screen.pixel_m, axis=1)
+    errors_deg = np.degrees(np.arctan(misses_m / [float(row["distance_m"]) for row in truth]))
+    assert (run.summary["scored_on"], run.summary["points"]) == ("truth", CLICKS)
+    assert run.samples["error_deg"] == pytest.approx(errors_deg, abs=1e-3)
+    assert run.summary["error_mm"] == pytest.approx(1000 * misses_m.mean(), abs=0.01)
+    assert 0 < run.summary["head_yaw_deg"] < 3
+
+
+def test_each_label_is_predicted_before_it_is_learned_and_each_frame_is_tracked_once(bag, run, monkeypatch):
+    tracked, original = [], HeadTracker.track
+    monkeypatch.setattr(HeadTracker, "track", lambda self, frame: tracked.append(1) or original(self, frame))
+    plain, raw = evaluate(bag, {"plain": {}, "raw": {"method": "manifold"}}, truth="none").runs
+    assert len(tracked) == FRAMES
+    assert plain.samples["frame"].tolist() == [int(row["frame"]) for row in rows(sample.LABELS)[:CLICKS]]
+    assert plain.samples["labels_learned"].tolist() == list(range(CLICKS))
+    assert np.array_equal(plain.frames["gaze_x"], run.frames["gaze_x"], equal_nan=True)
+    assert np.isnan(raw.samples["error_deg"][0])  # it has nothing to go on before its first label
+
+
+def test_a_bad_bag_is_reported_while_the_others_finish_and_names_stay_text(bag, run, tmp_path):
+    odd = shutil.copytree(bag, tmp_path / "=<script>$x_{1$")
+    (broken := tmp_path / "broken.mcap").write_text("no bag")
+    out = tmp_path / "results"
+    result = command("evaluate", broken, odd, "--jobs", 2, "--out", out)
+    assert result.exit_code == 1
+    assert "broken.mcap is empty or is not an MCAP file" in result.stderr
+    results = json.loads((out / "results.json").read_text())
+    assert list(results["failures"]) == ["broken.mcap"]
+    assert results["runs"][0]["error_deg"] == round(run.summary["error_deg"], 6)
+    assert [row["recording"] for row in rows(out / "summary.csv")] == [f"'{odd.name}"]
+    assert len(rows(out / "frames.csv")) == FRAMES
+    page = (out / "report.html").read_text()
+    assert "<script" not in page and "&lt;script&gt;" in page and 'src="http' not in page
+    for part in ("Learning curve", "Error map", "Label map", "Heat map", "Scan path", "Head pose", "Time per stage"):
+        assert part in page
+
+
+def test_evaluate_keeps_other_files_and_refuses_bad_settings_at_once(bag, tmp_path):
+    (tmp_path / "summary.csv").write_text("mine")
+    with pytest.raises(InputError, match="not from an evaluation"):
+        command("evaluate", bag, "--out", tmp_path)
+    with pytest.raises(InputError, match="smothing"):
+        command("evaluate", bag, "--vary", "smothing=true,false")
+
+
+def test_a_recording_with_no_face_and_no_screen_still_has_a_report(tmp_path):
+    evaluation = evaluate(write_bag(tmp_path / "bag", [("/image", image(0))]))
+    assert evaluation.runs[0].summary["data_loss"] == 1
+    assert "no labels and no true gaze" in evaluation.save(tmp_path / "out").read_text()
+
+
+def test_a_dask_cluster_gives_the_same_numbers(bag, run, tmp_path):
+    distributed = pytest.importorskip("distributed", reason="needs the `dask` extra")
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+        evaluation = evaluate([bag, tmp_path / "absent"], dask=cluster.scheduler_address)
+    assert evaluation.runs[0].summary == run.summary
+    assert list(evaluation.failures) == ["absent"]
+
+
+def test_reading_a_bag_ten_times_as_long_takes_no_more_memory(tmp_path):
+    noise, peaks = np.random.default_rng(0).integers(0, 256, (240, 320, 3), np.uint8), []
+    for count in (20, 20, 200):  # the first round loads what is loaded once
+        with closing(SessionWriter(tmp_path / str(len(peaks)), RecordSettings(image_format="raw"))) as writer:
+            for index in range(1, count + 1):
+                writer.write_frame(Frame(index, noise, Camera.typical(320, 240)), "optical", index)
+        tracemalloc.start()
+        assert sum(1 for _ in Recording(writer.path)) == count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.2 * peaks[1]
