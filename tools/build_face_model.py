@@ -8,6 +8,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.head.face_model import FaceModel
 from ambient_gaze.head.head_model import MODEL_FILE, HeadModel
+from ambient_gaze.head.landmarks import FEATURE_LANDMARKS
 from tools.face_model import points
 from tools.face_model.errors import measure_errors, measure_glimpses
 from tools.face_model.survey import Sitting, gesture_moves_m, random_gestures, survey
@@ -27,7 +28,7 @@ def build(mesh: HeadMesh, sittings: list[Sitting], seed: int) -> dict[str, Array
     neutral_m = np.array([sitting.neutral_m for sitting in sittings])
     mean_landmarks_m, mean_head_m = landmarks_m.mean(0), neutral_m.mean(0)
     numbers = points.choose_landmarks(mean_landmarks_m, misses_m, LANDMARK_COUNT)
-    vertices = points.vertices_under(mesh, mean_head_m, mean_landmarks_m[points.FEATURES])
+    vertices = points.vertices_under(mesh, mean_head_m, mean_landmarks_m[FEATURE_LANDMARKS])
     rest_m = np.concatenate([landmarks_m[:, numbers], neutral_m[:, vertices]], axis=1).mT
     moves_m = np.concatenate([landmark_moves_m[:, numbers], gesture_moves_m(mesh)[:, vertices]], axis=1).mT
 

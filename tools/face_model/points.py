@@ -6,11 +6,10 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial import KDTree
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.head.landmarks import FEATURE_LANDMARKS
 from ambient_gaze.head.surface import ACROSS_M, UP_M
 from tools.heads.anny import HeadMesh
 
-# The thesis's ten, as landmarks: the corners of the eyes and of the mouth, the nostrils, the inner ends of the brows.
-FEATURES = np.array([33, 133, 362, 263, 61, 291, 240, 460, 55, 285])
 _SMOOTHING_CELLS = 2.0
 
 
@@ -23,7 +22,7 @@ def spread_out(points_m: Array, count: int, first: Array, merits: Array) -> Arra
 
 
 def choose_landmarks(mean_m: Array, misses_m: Array, count: int) -> Array:
-    return spread_out(mean_m, count, FEATURES, misses_m**-1.5)
+    return spread_out(mean_m, count, FEATURE_LANDMARKS, misses_m**-1.5)
 
 
 def vertices_under(mesh: HeadMesh, vertices_m: Array, points_m: Array) -> Array:

@@ -59,7 +59,8 @@ class Follower:
         if found is None:
             return None
         face, track = found
-        if track.person.looks is None or track.is_due(frame.stamp_ns):
+        learning = not (frozen and track.person is self._people.owner and track.person.looks)
+        if track.is_due(frame.stamp_ns) or (learning and track.confirmed and track.person.is_new_side(face.bearing)):
             look = Look.at(face, frame, self._model)
             track = self._people.review(track, look, frame.stamp_ns)
             if track.confirmed and not (frozen and track.person is self._people.owner and track.person.looks):
@@ -80,7 +81,10 @@ class Follower:
         jumped = turned or _apart(face.region, region) > _MOST_SHIFT
         if not jumped and _likeness(face.detail, last.face.detail) > _LEAST_LIKENESS:
             return face, last.track
-        return self._choose(frame, [face], RETURNED if jumped else SAME_TRACK)
+        found = self._choose(frame, [face], RETURNED if jumped else SAME_TRACK)
+        if found is not None and found[1].person is last.track.person and found[1].evidence > -SURE:
+            found[1].confirmed |= last.track.confirmed
+        return found
 
     def _find(self, frame: Frame) -> tuple[Face, Track] | None:
         image, last = frame.image, self._last

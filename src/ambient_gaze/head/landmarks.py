@@ -9,7 +9,9 @@ from ambient_gaze.head.detector import Detection
 from ambient_gaze.head.sampling import cut_square, network_input, square_to_image
 from ambient_gaze.models import ModelSettings, Network, model_path
 
-RIGHT_EYE_CORNERS, LEFT_EYE_CORNERS = (33, 133), (263, 362)  # outer, inner
+# The thesis's ten points: the corners of the eyes and of the mouth, the nostrils, the inner ends of the brows.
+FEATURE_LANDMARKS = np.array([33, 133, 362, 263, 61, 291, 240, 460, 55, 285])
+_OUTER_EYE_CORNERS = [33, 263]
 MARGIN = 1.5  # the network was trained on squares this many times the size of the face
 SQUARE_PX = 192
 
@@ -28,7 +30,7 @@ class Region:
 
     @classmethod
     def of_landmarks(cls, points_px: Array) -> "Region":
-        roll_rad = _slope_rad(points_px[RIGHT_EYE_CORNERS[0]], points_px[LEFT_EYE_CORNERS[0]])
+        roll_rad = _slope_rad(*points_px[_OUTER_EYE_CORNERS])
         cos, sin = np.cos(roll_rad), np.sin(roll_rad)
         to_upright = np.array([[cos, sin], [-sin, cos]])
         upright = to_upright @ points_px.T

@@ -16,7 +16,9 @@ _ANGLES_RAD = np.arange(8, dtype=np.float32) * np.float32(np.pi / 4)
 _DIRECTIONS = np.array([np.cos(_ANGLES_RAD), np.sin(_ANGLES_RAD)])
 _BINS = np.s_[3::6, 4::6]
 EDGE_COUNT = int(INSIDE[_BINS].sum()) * len(_ANGLES_RAD)
+_EDGE_SIDES = np.sign(ACROSS_M[_BINS][INSIDE[_BINS]]).repeat(len(_ANGLES_RAD))
 _CHEEKS = (np.abs(np.abs(ACROSS_M) - 0.029) < 0.011) & (np.abs(UP_M + 0.022) < 0.011)
+_SIDE_VIEW = 0.25  # the sine of a turn beyond which the nose hides part of the far cheek
 # From log BGR to brightness, redness and yellowness, each in deviations of one person's skin under one light.
 _TO_COLOUR = np.array([[1 / 3, 0, -1], [1 / 3, -1, 1], [1 / 3, 1, 0]]) / [0.15, 0.025, 0.025]
 
@@ -36,22 +38,29 @@ class Look:
         shape = glimpse_shape(model.landmarks, face.view) @ model.glimpse_whitening
         step = max(len(frame.image) // 24, 1)
         room = frame.image[::step, ::step].mean((0, 1))
-        return cls(face.bearing, _edges(face.picture), shape, _colour(face.picture[_CHEEKS].mean(0)), _colour(room))
+        cheeks = face.picture[_CHEEKS & (np.sign(ACROSS_M) * face.bearing[1] > -_SIDE_VIEW)]
+        return cls(face.bearing, _edges(face.picture), shape, _colour(np.median(cheeks, 0)), _colour(room))
 
     def evidence(self, known: "Look", same_light: bool) -> Array:
         """For each known look, roughly the log odds that this one is of the same person.
 
         Colour can only speak against it, and only where the light is unlikely to have changed.
         """
-        turns_rad = (np.arccos((known.bearing @ self.bearing).clip(-1, 1)) - 0.2).clip(0)
-        by_edges = 35 * (known.edges @ self.edges + 0.2 * turns_rad - 0.73)
+        turns_rad = (np.arccos((known.bearing @ self.bearing).clip(-1, 1)) - 0.15).clip(0)
+        shown = _EDGE_SIDES * self.bearing[1] > -_SIDE_VIEW
+        ours, theirs = self.edges[shown], known.edges[:, shown]
+        likeness = theirs @ ours / (np.linalg.norm(theirs, axis=1) * np.linalg.norm(ours) + 1e-6)
+        by_edges = 35 * (likeness + 0.25 * turns_rad - 0.73)
         by_shape = 4 * (1.45 + turns_rad - np.sqrt(((known.shape - self.shape) ** 2).mean(1)))
         odds = by_edges.clip(-6, 4) + by_shape.clip(-4, 3)
         if same_light:
             changes = self.skin - known.skin
             apart = np.linalg.norm([changes, changes - (self.room - known.room)], axis=2).min(0)
             odds -= (3.5 * (apart - 2.5)).clip(0, 12)
-        return odds * np.exp(-((turns_rad / 0.6) ** 2))
+        # One face can look quite unlike itself from another side, or in steep views.
+        frontal = np.minimum(known.bearing[:, 0], self.bearing[0])
+        trust = np.exp(-((turns_rad / 0.3) ** 2)) * np.interp(frontal, [0.7, 0.92], [0.3, 1])
+        return odds * np.where(odds < 0, trust, np.sqrt(trust))
 
 
 def _colour(levels: Array) -> Array:

@@ -58,10 +58,10 @@ class People:
         tracks = []
         for person in (self.owner, *self._strangers):
             if not _just_seen(person, stamp_ns) and person is self.owner:
-                least = RETURNED_LATER if last in (None, person) else RETURNED
+                least = RETURNED_LATER if last in (None, person) else 0.0
             else:
                 least = needed if person is last else 0.0 if person is self.owner else SURE
-            if (evidence := self.evidence(person, look, stamp_ns)) > least:
+            if (evidence := person.evidence(look, least != SAME_TRACK and _just_seen(person, stamp_ns))) > least:
                 tracks.append(Track(person, stamp_ns, stamp_ns, least, evidence, confirmed=evidence > SURE))
         return max(tracks, key=lambda track: track.evidence + SURE * (track.person is self.owner), default=None)
 
@@ -87,7 +87,8 @@ class People:
                 self._strangers = [person for person in self._strangers if person is not track.person]
                 return Track(self.owner, track.start_ns, stamp_ns, RETURNED, odds, checks=track.checks, confirmed=True)
         if not track.confirmed:
-            track.evidence += (self.evidence(track.person, look, track.start_ns) - track.evidence) / 2
+            same_light = track.needed != SAME_TRACK and _just_seen(track.person, track.start_ns)
+            track.evidence += (track.person.evidence(look, same_light) - track.evidence) / 2
             if track.evidence < min(track.needed, RETURNED):
                 return self.meet(track.start_ns)
             track.confirmed = track.evidence > SURE or track.checks >= _TRIAL_CHECKS

@@ -10,7 +10,8 @@ from ambient_gaze.head.bundle import ShapeLearner
 from ambient_gaze.head.looks import EDGE_COUNT, Look
 from ambient_gaze.head.texture import Texture
 
-_LOOK_COUNT = 10
+_LOOK_COUNT = 16
+_NEW_SIDE_RAD = 0.25
 _FAMILIAR = 5.0  # the evidence above which a look adds nothing to the known ones
 _LOOK_PARTS = [field.name for field in fields(Look)]
 
@@ -32,11 +33,15 @@ class Person:
         nearness = self.looks.bearing @ look.bearing
         return float(odds[(nearness > nearness.max() - 0.05) | (odds > 0)].max())
 
+    def is_new_side(self, bearing: Array) -> bool:
+        """No known look is from near this direction."""
+        return self.looks is None or bool((self.looks.bearing @ bearing).max() < np.cos(_NEW_SIDE_RAD))
+
     def remember(self, look: Look) -> None:
         """Keep a look that is new, in place of the one that is most like the others."""
         if self.looks is None:
             self.looks = Look(*(getattr(look, part)[None] for part in _LOOK_PARTS))
-        elif self.evidence(look, same_light=True) < _FAMILIAR:
+        elif self.is_new_side(look.bearing) or self.evidence(look, same_light=True) < _FAMILIAR:
             known = self.looks
             kept = np.arange(len(known.edges))
             if len(kept) >= _LOOK_COUNT:

@@ -14,6 +14,7 @@ from ambient_gaze.head.head_model import HeadModel, shipped_model
 from ambient_gaze.head.landmark_method import LandmarkMethod
 from ambient_gaze.head.landmarks import Region
 from ambient_gaze.head.method import Method
+from ambient_gaze.head.particle.method import ParticleMethod
 from ambient_gaze.head.people import People, Track
 from ambient_gaze.head.search import FaceSearch
 from ambient_gaze.head.settings import HeadSettings
@@ -128,4 +129,6 @@ class HeadTracker:
 
 
 def _make_method(settings: HeadSettings, model: HeadModel) -> Method:
+    if settings.head_method == "particle":
+        return ParticleMethod(model.features, model.surface, settings.particles)
     return LandmarkMethod(model)
