@@ -75,6 +75,16 @@ def test_there_is_no_estimate_before_learning():
     assert estimates(estimator) == [None] * len(TARGETS)
 
 
+def test_a_frozen_camera_teaches_nothing_false():
+    estimator, generator = new_estimator(), np.random.default_rng(0)
+    for frame in range(200):
+        same = reading(frame, TARGETS[0], np.random.default_rng(0))
+        estimator.watch(same, SaliencyMap(frame * FRAME_NS, generator.random((18, 32), "f4")))
+    estimator.finish()
+    for gaze in estimates(estimator):
+        assert np.isfinite(gaze.point_px).all() and (gaze.covariance_px2.diagonal() > 300**2).all()
+
+
 def test_a_profile_gives_the_same_estimates_and_survives_having_no_screen(taught):
     blind, restored = new_estimator(screen=None), new_estimator()
     blind.restore(taught.state())

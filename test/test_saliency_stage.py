@@ -64,11 +64,12 @@ def test_a_blank_screen_gives_zeros_at_once(model):
     assert shown.any() and not blank.any()
 
 
-def test_a_static_screen_is_analysed_once_even_with_compression_noise():
+def test_a_static_screen_is_analysed_once_despite_noise_and_a_blinking_caret():
     stage, image = SaliencyStage(SaliencySettings(saliency_faces=False)), with_disc(ground(), 0.3, 0.3)
     first, analysis = stage.process(ScreenImage(0, image)), stage.analysis
     for n in range(1, 20):
         noisy = cv2.add(image, np.random.default_rng(n).integers(0, 6, image.shape, np.uint8))
+        noisy[200:207, 400] = 255 * (n % 2)
         assert np.array_equal(stage.process(ScreenImage(n * FRAME_NS, noisy)).values, first.values)
     assert stage.analysis is analysis
 

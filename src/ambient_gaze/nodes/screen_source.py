@@ -80,7 +80,7 @@ class ScreenSourceNode(StageNode):
     def _prepare_stimulus(self) -> None:
         self._monitor = find_monitor(self.settings.monitor) if self.settings.show_stimulus and has_display() else None
         self.has_window = self._monitor is not None
-        if self.settings.screen in ("auto", "none"):
+        if self.settings.screen in ("auto", "topic", "none"):
             open_pictures(self.settings.stimulus)  # a bad file is refused now, not at the first frame
             self._screen = self._monitor.screen() if self._monitor else _USUAL_SCREEN
             self.subscribe(SCREEN, self._on_screen)

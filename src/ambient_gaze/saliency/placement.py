@@ -70,19 +70,24 @@ def find_picture(thumbnail: Array) -> Box:
     return Box(x / width, y / height, (x + inner.shape[1]) / width, (y + inner.shape[0]) / height)
 
 
+def difference(first: Array, second: Array) -> Array:
+    """At each pixel, in the colour that differs most."""
+    return reduce(np.maximum, cv2.split(cv2.absdiff(first, second)))
+
+
 def is_plain(image: Array) -> bool:
     return not image.size or max(int(np.ptp(channel)) for channel in cv2.split(image)) <= NOISE_LEVELS
 
 
 def _margins(image: Array, colour: Array) -> list[int]:
     """The lines of this colour on the left, top, right and bottom, where they end at a solid rectangle's sharp edge."""
-    difference = reduce(np.maximum, cv2.split(cv2.absdiff(image, np.tile(colour, (*image.shape[:2], 1)))))
-    differs = (difference > NOISE_LEVELS).view(np.uint8)
+    levels = difference(image, np.tile(colour, (*image.shape[:2], 1)))
+    differs = (levels > NOISE_LEVELS).view(np.uint8)
     x, y, columns, rows = cv2.boundingRect(differs)
     if min(rows, columns) < 3 or cv2.countNonZero(differs) < _LEAST_FILL * rows * columns:
         return [0, 0, 0, 0]
     # The first line beside a bar is a blend of the two, so it goes with the bar and the second is judged.
-    inside = difference[y : y + rows, x : x + columns] > 2 * NOISE_LEVELS
+    inside = levels[y : y + rows, x : x + columns] > 2 * NOISE_LEVELS
     edges = inside[:, 1], inside[1], inside[:, -2], inside[-2]
     bars = x, y, image.shape[1] - x - columns, image.shape[0] - y - rows
     return [bar + 1 if bar and edge.mean() > 0.5 else 0 for bar, edge in zip(bars, edges, strict=True)]

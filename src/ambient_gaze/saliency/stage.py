@@ -10,10 +10,11 @@ from ambient_gaze.saliency.faces import FaceFinder
 from ambient_gaze.saliency.gbvs import Gbvs, master_map, shrink
 from ambient_gaze.saliency.maps import SaliencyMap, ScreenImage
 from ambient_gaze.saliency.mixing import Analysis, sharp_map, thesis_map
-from ambient_gaze.saliency.placement import NOISE_LEVELS, WHOLE_SCREEN, find_picture, is_plain
+from ambient_gaze.saliency.placement import NOISE_LEVELS, WHOLE_SCREEN, difference, find_picture, is_plain
 from ambient_gaze.saliency.settings import SaliencySettings
 
 _THUMBNAIL_PX = (128, 72)
+_TRIFLE_PX = 5  # a blinking caret or a ticking clock leaves a screen static
 _CUT_LEVELS, _CUT_SHARE = 24, 0.5  # a cut changes this share of the picture by this much
 _SETTLED_NS = 500_000_000  # a picture unchanged for so long has stopped, and loses its flicker and motion
 _LONGEST_STEP_NS = 1_500_000_000  # between two pictures whose difference still counts as motion
@@ -26,10 +27,8 @@ class SaliencyStage:
 
     def __init__(self, settings: SaliencySettings) -> None:
         self._settings = settings
-        model = settings.saliency_model
-        self._mix = (
-            thesis_map if model == "thesis" or (model, settings.method) == ("auto", "saliency_gp") else sharp_map
-        )
+        usual = thesis_map if settings.method == "saliency_gp" else sharp_map
+        self._mix = {"auto": usual, "thesis": thesis_map, "sharp": sharp_map}[settings.saliency_model]
         self._finder = FaceFinder(settings) if settings.saliency_faces else None
         self._recent: deque[SaliencyMap] = deque(maxlen=_MOST_AVERAGED)
         self._thumbnail: Array = np.zeros(0)  # of the image that was last analysed
@@ -64,10 +63,10 @@ class SaliencyStage:
         thumbnail = shrink(cv2.resize(image, (2 * _THUMBNAIL_PX[0], 2 * _THUMBNAIL_PX[1])), *_THUMBNAIL_PX)
         same_shot = False
         if self.analysis:
-            change, age_ns = cv2.absdiff(thumbnail, self._thumbnail), stamp_ns - self._analysed_ns
-            if change.max() > NOISE_LEVELS:
-                most = cv2.reduce(self.analysis.box.of(change).reshape(-1, 3), 1, cv2.REDUCE_MAX)
-                same_shot = float(np.mean(most > _CUT_LEVELS)) < _CUT_SHARE and age_ns < _LONGEST_STEP_NS
+            change, age_ns = difference(thumbnail, self._thumbnail), stamp_ns - self._analysed_ns
+            if np.count_nonzero(change > NOISE_LEVELS) > _TRIFLE_PX:
+                share = float(np.mean(self.analysis.box.of(change) > _CUT_LEVELS))
+                same_shot = share < _CUT_SHARE and age_ns < _LONGEST_STEP_NS
                 if same_shot and age_ns < 0.9e9 / self._settings.saliency_rate_hz and not is_plain(thumbnail):
                     return None
             elif not self.analysis.moving or age_ns < _SETTLED_NS:

@@ -55,9 +55,7 @@ class SaliencyGpEstimator(Estimator):
         return vars(self.samples.copy())
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        if self.screen is None:  # nothing is estimated, but the profile must come through whole
-            self.samples = SampleStore(state["maps"].shape[1:])
-        self.samples.restore(state)
+        self.samples = SampleStore.restored(state)
         self.finish()
 
     def _start_fit(self) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.alignment import standardised, window_at
 from ambient_gaze.gaze.learner import stored
+from ambient_gaze.saliency.maps import MAP_SIDE
 
 WINDOW_PX = (24, 12)  # of each eye, at half the crop's resolution: 36 x 18 mm
 VECTOR_LENGTH = 2 * WINDOW_PX[0] * WINDOW_PX[1]
@@ -73,8 +74,13 @@ class SampleStore:
         order = np.arange(self.added - len(self), self.added) % CAPACITY
         return Samples(**{name: array[order] for name, array in self._arrays.items()})
 
-    def restore(self, state: Mapping[str, Array]) -> None:
-        count = len(stored(state, "variances", None))
-        for name, array in self._arrays.items():
+    @classmethod
+    def restored(cls, state: Mapping[str, Array]) -> "SampleStore":
+        count, *map_shape = stored(state, "maps", None, None, None).shape
+        if count > CAPACITY or not 0 < min(map_shape) <= max(map_shape) <= MAP_SIDE:
+            raise ValueError("its array 'maps' does not fit")
+        store = cls(tuple(map_shape))
+        for name, array in store._arrays.items():
             array[:count] = stored(state, name, count, *array.shape[1:])
-        self.added = count
+        store.added = count
+        return store
