@@ -216,7 +216,8 @@ def test_reading_a_bag_ten_times_as_long_takes_no_more_memory(tmp_path):
     for count in (20, 20, 200):  # the first round loads what is loaded once
         with closing(SessionWriter(tmp_path / str(len(peaks)), RecordSettings(image_format="raw"))) as writer:
             for index in range(1, count + 1):
-                writer.write_frame(Frame(index, noise, Camera.typical(320, 240)), "optical", index)
+                frame = Frame(index, noise, Camera.typical(320, 240))
+                writer.write_frame(writer.image_message(frame, "optical"), frame.camera, index)
         tracemalloc.start()
         assert sum(1 for _ in Recording(writer.path)) == count
         peaks.append(tracemalloc.get_traced_memory()[1])

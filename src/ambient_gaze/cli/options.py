@@ -12,16 +12,19 @@ from ambient_gaze.settings import Settings, SettingsT
 CommandT = TypeVar("CommandT", bound=Callable[..., Any])
 
 _FILE_SETTINGS = ("camera_info", "screen", "labels", "profile", "regions", "truth")
-_METAVARS = dict.fromkeys(_FILE_SETTINGS, "FILE") | {"stimulus": "VIDEO", "models_dir": "FOLDER"}
+_MAIN_INPUTS = ("source", "out", "camera_info", "screen", "labels", "stimulus", "truth")
+_SHOWN_FIRST = (*_MAIN_INPUTS, "method", "head_method", "profile", "freeze", "regions")
+_METAVARS = dict.fromkeys(_FILE_SETTINGS, "FILE") | {"stimulus": "VIDEO", "out": "PATH", "models_dir": "FOLDER"}
 
 
 def settings_options(*groups: type[Settings], without: Collection[str] = ()) -> Callable[[CommandT], CommandT]:
     """Add `--some-name` for each field `some_name`. The command takes them as keyword arguments."""
     fields = {name: field for group in groups for name, field in group.model_fields.items() if name not in without}
+    names = list(dict.fromkeys([*(name for name in _SHOWN_FIRST if name in fields), *fields]))
 
     def decorate(command: CommandT) -> CommandT:
-        for name, field in reversed(fields.items()):
-            command = _option(name, field)(command)
+        for name in reversed(names):
+            command = _option(name, fields[name])(command)
         return command
 
     return decorate

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping
 from contextlib import closing
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -10,8 +11,9 @@ import click
 
 from ambient_gaze.cli.options import given, settings_from, settings_options
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes.environment import NetworkSettings
+from ambient_gaze.nodes.plan import LIVE_SETTINGS, NOT_FOR_USERS, Plan, fields_of, plan_live
 from ambient_gaze.nodes.recorder_settings import RecorderSettings
+from ambient_gaze.recordings.bag_topics import remap_rules
 from ambient_gaze.recordings.progress import progress
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.session_writer import SessionWriter
@@ -19,34 +21,37 @@ from ambient_gaze.recordings.settings import SourceSettings, TruthSettings
 from ambient_gaze.recordings.truth import read_truth
 
 logger = logging.getLogger(__name__)
-_LIVE_ONLY = ("outputs", "image_transport", "network", "namespace")
-_REMAPPED = {"image_topic": "camera/image_raw", "camera_info_topic": "camera/camera_info"}
+_FILES = {"camera_info", "screen", "labels", "stimulus", "stimulus_window", "folder_rate_hz"}
+_WITH_CAMERA = {"source", "mouse", "capture_screen", "view", "params_file"}
+_LIVE = {"outputs", "image_transport", "network", "namespace", *_WITH_CAMERA}
+_NOT_OFFERED = {*fields_of(LIVE_SETTINGS), *NOT_FOR_USERS} - _LIVE - {*SourceSettings.model_fields}
 
 
 @click.command("record")
-@click.argument("source", metavar="[INPUT]", required=False)
-@settings_options(RecorderSettings, SourceSettings, TruthSettings, NetworkSettings)
-@click.option("--namespace", default="", help="Live only: the namespace of the nodes to record.")
-def command(source: str | None, **options: Any) -> None:
+@click.argument("recording", metavar="[INPUT]", required=False)
+@click.option("--source", metavar="CAMERA", help="Start the nodes too, as `run` does, on this camera: 0 is the first.")
+@settings_options(*LIVE_SETTINGS, RecorderSettings, SourceSettings, TruthSettings, without={*_NOT_OFFERED, "source"})
+def command(recording: str | None, **options: Any) -> None:
     """Write a standard rosbag2 (MCAP) of everything needed to repeat a session.
 
     \b
-    With no INPUT it records the nodes that are running (`ambient-gaze run`, or launch), until Ctrl-C:
+    Record the nodes that are running (from `ambient-gaze run` or launch), until Ctrl-C:
       ambient-gaze record --out ada_1
-    With a video or a folder of images as INPUT it needs no ROS, and packs that with its files:
+    Start them too, on the first webcam, with your clicks as labels:
+      ambient-gaze record --out ada_1 --source 0 --mouse --view
+    Pack a video or a folder of images with its files; this needs no ROS:
       ambient-gaze record ada.mp4 --out ada_1 --screen screen.yaml --labels clicks.csv --truth truth.csv
 
     A bag shows the person's face, and their screen if that is being captured. A recording that is killed keeps
     what it had. Nothing that exists is overwritten.
     """
     settings = settings_from(RecorderSettings, options)
-    if source:
-        _refuse(options, _LIVE_ONLY, "applies to live recording only; leave it out, or leave out INPUT")
-        writer = _convert(source, settings, options)
+    if recording:
+        _refuse(options, _LIVE, "applies to live recording only; leave it out, or leave out INPUT")
+        writer = _convert(recording, settings, options)
     else:
-        files = {*SourceSettings.model_fields, "truth"} - {*RecorderSettings.model_fields, *_REMAPPED, "remap"}
-        _refuse(options, files, "goes with an INPUT; a live recording takes it from the nodes, so give it to `run`")
-        writer = _record_live(settings, options)
+        _refuse(options, {"truth"}, "goes with an INPUT")
+        writer = _record_live(_plan(options))
     labels = sum(count for topic, count in writer.counts.items() if topic.startswith("/labels/"))
     logger.info("%s: %d frames, %d labels", writer.path, writer.counts[writer.image_topic], labels)
 
@@ -69,15 +74,21 @@ def _convert(source: str, settings: RecorderSettings, options: Mapping[str, Any]
     return writer
 
 
-def _record_live(settings: RecorderSettings, options: Mapping[str, Any]) -> SessionWriter:
-    from ambient_gaze.nodes.group import NodeGroup  # only this way needs ROS
+def _plan(options: Mapping[str, Any]) -> Plan:
+    if options["source"]:
+        plan = plan_live(given(options), extra_nodes=["recorder"])
+    else:
+        _refuse(options, _FILES | _WITH_CAMERA, "needs an INPUT or --source; running nodes bring their own")
+        plan = plan_live({**given(options), "nodes": "recorder"})
+    return replace(plan, remappings=plan.remappings | remap_rules(options["remap"]))
+
+
+def _record_live(plan: Plan) -> SessionWriter:
+    from ambient_gaze.nodes.group import planned_group  # only this way needs ROS
     from ambient_gaze.nodes.recorder import RecorderNode
 
-    rules = [f"{topic}:={options[name]}" for name, topic in _REMAPPED.items() if options[name]]
-    rules += filter(None, map(str.strip, options["remap"].split(",")))
-    remapping = ["--ros-args", *(part for rule in rules for part in ("-r", rule))]
-    with NodeGroup(options["network"], options["namespace"], remapping) as group:
-        recorder = group.add(RecorderNode, **settings.model_dump())
+    with planned_group(plan) as group:
+        recorder = group.node(RecorderNode)
         group.start()
         group.wait()
     if not recorder.writer.counts[recorder.writer.image_topic]:

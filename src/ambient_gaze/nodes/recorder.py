@@ -25,6 +25,7 @@ _COPIED = (topics.SCREEN, *topics.LABEL_TOPICS.values())
 _RESULTS = (topics.HEAD_POSE, topics.GAZE_POINT, topics.GAZE_SCREEN, topics.GAZE_RAY, topics.GAZE_STATE)
 _FLUSH_PERIOD_S = 0.25  # the most that a killed recorder loses
 _MOST_PICTURES_WAITING = 60
+_COMPRESSING_THREADS = 4  # one cannot keep up with PNG at 720p
 
 
 class RecorderNode(StageNode):
@@ -39,6 +40,7 @@ class RecorderNode(StageNode):
         self.writer = SessionWriter(self.settings.bag_path(), self.settings)
         self.get_logger().info(f"recording to {self.writer.path}")
         self._disk, self._room = ThreadPoolExecutor(1), Semaphore(_MOST_PICTURES_WAITING)
+        self._compressors = ThreadPoolExecutor(_COMPRESSING_THREADS)
         self._failure: BaseException | None = None
         self._started_ns: int | None = None
         self._camera = CameraInput(self, self._on_image)
@@ -49,6 +51,7 @@ class RecorderNode(StageNode):
 
     def finish(self) -> None:
         self._disk.shutdown()
+        self._compressors.shutdown()
         try:
             self.writer.close()
         except OSError as error:
@@ -67,11 +70,15 @@ class RecorderNode(StageNode):
         frame, as_sent = self._camera.frame(message), None
         if isinstance(message, CompressedImage) and not (self.settings.mirrored or self.settings.rotation_deg):
             as_sent = message.format, np.frombuffer(message.data, np.uint8)
-        self._picture_later(partial(self.writer.write_frame, frame, message.header.frame_id, self.now_ns(), as_sent))
+        if self._has_room():
+            stored = self._compressors.submit(self.writer.image_message, frame, message.header.frame_id, as_sent)
+            now_ns = self.now_ns()
+            self._picture_later(lambda: self.writer.write_frame(stored.result(), frame.camera, now_ns))
 
     def _on_screen_image(self, message: Image) -> None:
         shown = ScreenImage(stamp_of(message), image_from_message(message))
-        self._picture_later(partial(self.writer.write_shown, shown, self.now_ns()))
+        if self._has_room():
+            self._picture_later(partial(self.writer.write_shown, shown, self.now_ns()))
 
     def _copy(self, topic: topics.Topic, message: Any) -> None:
         type_name = f"{topic.type.__module__.partition('.')[0]}/msg/{topic.type.__name__}"
@@ -81,15 +88,18 @@ class RecorderNode(StageNode):
     def _flush(self) -> None:
         self._later(self.writer.flush)
 
-    def _picture_later(self, job: Callable[[], None]) -> None:
+    def _has_room(self) -> bool:
         if self._room.acquire(blocking=False):
-            self._later(job).add_done_callback(lambda _: self._room.release())
-        else:
-            self.counts["pictures dropped"] += 1
-            self.warn("pictures come faster than they can be stored, and some are dropped; jpeg is the fastest format")
+            return True
+        self.counts["pictures dropped"] += 1
+        self.warn("pictures come faster than they can be stored, and some are dropped; jpeg is the fastest format")
+        return False
+
+    def _picture_later(self, job: Callable[[], None]) -> None:
+        self._later(job).add_done_callback(lambda _: self._room.release())
 
     def _later(self, job: Callable[[], None]) -> Future[None]:
-        """Compressing and writing happen on a thread, in order, so that a slow disk does not hold up the topics."""
+        """Writing happens on a thread, in order, so that a slow disk does not hold up the topics."""
         future = self._disk.submit(job)
         future.add_done_callback(self._check)
         return future

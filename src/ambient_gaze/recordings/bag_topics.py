@@ -38,7 +38,8 @@ class BagTopics:
 
 
 def choose_topics(bag: Bag, settings: TopicSettings) -> BagTopics:
-    remapped = _remapped(bag, settings.remap)
+    rules = remap_rules(settings.remap).items()
+    remapped = {role: name for role, topic in rules if (name := named_topic(bag, topic, *ROLES[role]))}
     pictures = [name for name in _of_type(bag, IMAGE, COMPRESSED_IMAGE) if name not in remapped.values()]
     cameras = _cameras([name for name in pictures if not _NOT_A_CAMERA.search(_plain(name))])
     image = named_topic(bag, settings.image_topic, IMAGE, COMPRESSED_IMAGE) or _only_camera(bag, cameras)
@@ -68,14 +69,15 @@ def named_topic(bag: Bag, wanted: str, *types: str) -> str | None:
     )
 
 
-def _remapped(bag: Bag, remap: str) -> dict[str, str]:
-    remapped = {}
+def remap_rules(remap: str) -> dict[str, str]:
+    """The topic that the `remap` setting gives each standard name."""
+    rules = {}
     for rule in filter(None, map(str.strip, remap.split(","))):
-        role, _, wanted = rule.lstrip("/").partition(":=")
-        if role not in ROLES or not (name := named_topic(bag, wanted, *ROLES[role])):
+        role, _, topic = rule.lstrip("/").partition(":=")
+        if role not in ROLES or not re.fullmatch(r"[\w/]+", topic):
             raise InputError(f"remap {rule!r} should read NAME:=TOPIC, where NAME is one of {', '.join(ROLES)}")
-        remapped[role] = name
-    return remapped
+        rules[role] = topic
+    return rules
 
 
 def _cameras(names: list[str]) -> list[str]:

@@ -10,14 +10,14 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Camera, Frame
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.recordings import bag_messages as messages
+from ambient_gaze.recordings.bag_topics import COMPRESSED_IMAGE
 from ambient_gaze.recordings.bag_writer import BagWriter
 from ambient_gaze.recordings.recording import Moment
 from ambient_gaze.recordings.screen_file import screen_to_text
-from ambient_gaze.recordings.settings import RecordSettings
+from ambient_gaze.recordings.settings import OPTICAL_FRAME, RecordSettings
 from ambient_gaze.recordings.truth import Series
 from ambient_gaze.saliency.maps import ScreenImage
 
-OPTICAL_FRAME = "camera_optical_frame"
 _FLUSH_EVERY_FRAMES = 100
 
 
@@ -29,19 +29,21 @@ class SessionWriter(BagWriter):
         self.image_topic = f"/camera/image_raw{self._suffix}"
         self._last_shown: tuple[Array, Any] | None = None
 
-    def write_frame(
-        self, frame: Frame, frame_id: str, log_time_ns: int, as_sent: tuple[str, Array] | None = None
-    ) -> None:
-        """`as_sent` is the format and content of a picture that came compressed, and is kept as it is."""
-        head, camera = messages.header(frame.stamp_ns, frame_id), frame.camera
+    def image_message(self, frame: Frame, frame_id: str, as_sent: tuple[str, Array] | None = None) -> Any:
+        """The slow part of writing a frame, which any thread may do.
+
+        `as_sent` is the format and content of a picture that came compressed, and is kept as it is.
+        """
+        head = messages.header(frame.stamp_ns, frame_id)
+        if as_sent and self._suffix:
+            return messages.build(COMPRESSED_IMAGE, head, *as_sent)
+        return messages.image_message(head, frame.image, self._settings)
+
+    def write_frame(self, image_message: Any, camera: Camera, log_time_ns: int) -> None:
         assumed = np.array_equal(camera.matrix, Camera.typical(camera.width_px, camera.height_px).matrix)
         if not assumed:  # an assumption must not pass for a calibration
-            self.write("/camera/camera_info", messages.camera_message(head, camera), log_time_ns)
-        if as_sent and self._suffix:
-            image = messages.build(messages.COMPRESSED_IMAGE, head, *as_sent)
-        else:
-            image = messages.image_message(head, frame.image, self._settings)
-        self.write(self.image_topic, image, log_time_ns)
+            self.write("/camera/camera_info", messages.camera_message(image_message.header, camera), log_time_ns)
+        self.write(self.image_topic, image_message, log_time_ns)
 
     def write_shown(self, shown: ScreenImage, log_time_ns: int) -> None:
         head = messages.header(shown.stamp_ns, "screen")
@@ -60,7 +62,7 @@ class SessionWriter(BagWriter):
                 self.write("/screen/description", text, start_ns, latched=True)
             log_time_ns = start_ns + round(moment.elapsed_s * 1e9)
             if moment.frame:
-                self.write_frame(moment.frame, OPTICAL_FRAME, log_time_ns)
+                self.write_frame(self.image_message(moment.frame, OPTICAL_FRAME), moment.frame.camera, log_time_ns)
             for shown in moment.shown:
                 self.write_shown(shown, log_time_ns)
             for label in moment.labels:

@@ -7,6 +7,8 @@ from pydantic import Field
 from ambient_gaze.saliency.settings import StimulusSettings
 from ambient_gaze.settings import Settings
 
+OPTICAL_FRAME = "camera_optical_frame"
+
 
 class OrientationSettings(Settings):
     mirrored: bool = Field(False, description="The pictures are mirrored, as in a selfie preview.")
