@@ -7,7 +7,7 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 
-SIMILARITY_FALL = 0.5  # κ_s
+SIMILARITY_FALL = 1.0  # κ_s
 LEAST_SIMILARITY = 0.9  # the τ_s of clustering
 FIXATION_SHARE = 0.7  # sets τ_f, which the thesis does not give
 MOST_CLUSTERS = 200
