@@ -39,7 +39,6 @@ def spread_out(targets):
 
 def trial(eyes, targets, default, reference, direction, tested, share):
     """Image correlation and gaze error for the default camera's images, the synthesised ones, and the real ones."""
-    eyes = without_shading(eyes.reshape(-1, *eyes.shape[-2:])).reshape(eyes.shape)
     training = spread_out(targets)
     testing = np.setdiff1d(np.arange(len(targets)), training)
     original, real = (eyes[training, camera].swapaxes(0, 1) for camera in (default, tested))
@@ -47,7 +46,7 @@ def trial(eyes, targets, default, reference, direction, tested, share):
     made = np.array([synthesise(original[eye], share * flows[eye].misaligned_field_px) for eye in range(2)])
     figures = []
     for images in (original, made, real):
-        anchor = Anchor.of(images)
+        anchor = Anchor.of(without_shading(images))
         weights = [
             sparsest_weights(anchor.features, anchor.describe(pair), TOLERANCE)[0] for pair in eyes[testing, tested]
         ]

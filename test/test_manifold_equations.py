@@ -96,7 +96,7 @@ def test_the_search_widens_until_the_nearest_samples_hold_a_triangle(rng, monkey
     distances = np.linalg.norm(labels - [0.3, 0.3], axis=1)
     chosen = Mesh.of(labels).neighbours(distances)
     assert distances.argmin() in chosen
-    assert 6 <= len(chosen) <= 18
+    assert distances[chosen].max() < 0.25
 
 
 @pytest.mark.parametrize("labels", [[[0, 0]], [[0, 0], [1, 1]], [[0, 0], [1, 1], [2, 2], [3, 3]]])
@@ -170,4 +170,4 @@ def test_a_blink_is_rejected_with_its_neighbouring_frames():
 
 
 def test_a_lasting_drop_in_correlation_is_no_blink():
-    assert max(rejected_frames([0.99] * 90 + [0.9] * 90)) < 125
+    assert max(rejected_frames([0.99] * 90 + [0.85] * 90)) < 125

@@ -22,8 +22,8 @@ class Learner(Generic[ModelT, LessonT]):
         self._queue: deque[LessonT] = deque(maxlen=MOST_QUEUED)
         self._background: Background[ModelT] = Background(live)
 
-    def add(self, *lessons: LessonT) -> None:
-        self._queue.extend(lessons)
+    def add(self, lesson: LessonT) -> None:
+        self._queue.append(lesson)
         self.model()
 
     def model(self, wait: bool = False) -> ModelT:

@@ -4,7 +4,7 @@ from collections import deque
 from statistics import median
 
 HIGHEST_THRESHOLD = 0.99  # the thesis's τ_b
-SHORTFALL_RATIO = 4.0  # a blink falls this many times further short of 1 than the usual frame
+SHORTFALL_RATIO = 7.0  # a blink falls this many times further short of 1 than the usual frame, and a far glance less
 GUARD_NS = 70_000_000  # frames this close to a blink are discarded with it
 _USUAL_FRAMES, _FEWEST_FRAMES = 61, 15
 

@@ -42,8 +42,7 @@ class ManifoldEstimator(Estimator):
     def estimate(self, reading: Reading) -> Gaze | None:
         eyes, model = reading.eyes, self._learner.model()
         gaze = self._gaze(eyes, model) if model.eyes[0].count >= FEWEST_LABELS else None
-        while self._held and abs(eyes.stamp_ns - self._held[0].eyes.stamp_ns) >= GUARD_NS:
-            self._release()
+        self._release_those_clear_of(eyes.stamp_ns)
         return gaze
 
     def learn(self, label: Label, recent: Sequence[Reading]) -> bool:
@@ -52,6 +51,7 @@ class ManifoldEstimator(Estimator):
             point_px = self._plane.hit_px(self._plane_pose, eyes.head.position_m, label.point - eyes.head.position_m)
         if not np.isfinite(point_px).all() or self._gate.rejects(eyes.stamp_ns):
             return False
+        self._release_those_clear_of(eyes.stamp_ns)
         self._held.append(Click(eyes, point_px / self._unit_px))
         return True
 
@@ -90,6 +90,10 @@ class ManifoldEstimator(Estimator):
         reliabilities = np.array([prediction.reliability for prediction in recent])
         shares = reliabilities / reliabilities.sum()
         return Prediction(shares @ [prediction.point for prediction in recent], float(shares @ reliabilities))
+
+    def _release_those_clear_of(self, stamp_ns: int) -> None:
+        while self._held and abs(stamp_ns - self._held[0].eyes.stamp_ns) >= GUARD_NS:
+            self._release()
 
     def _release(self) -> None:
         click = self._held.popleft()

@@ -8,6 +8,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.alignment import Subspace, align, standardised, window_at
 from ambient_gaze.gaze.synthesis.flow import estimate_flow
+from ambient_gaze.gaze.synthesis.rectification import without_shading
 from ambient_gaze.gaze.synthesis.regression import grid_features
 from ambient_gaze.gaze.synthesis.samples import Sample
 from ambient_gaze.gaze.synthesis.warping import reference_shares, synthesise
@@ -26,7 +27,7 @@ class Anchor:
 
     @classmethod
     def of(cls, images: Array) -> "Anchor":
-        """From rectified images (2, training samples, rows, columns)."""
+        """From rectified images (2, training samples, rows, columns) without their shading."""
         (top, left), (width, height) = (np.array(images.shape[2:]) - WINDOW_PX[::-1]) // 2, WINDOW_PX
         windows = images[..., top : top + height, left : left + width]
         subspaces = tuple(Subspace.spanning(standardised(eye), COMPONENTS) for eye in windows)
@@ -34,7 +35,7 @@ class Anchor:
 
     def describe(self, images: Array) -> Array:
         """The feature of both rectified eyes, each aligned to this anchor's images first."""
-        pairs = zip(images, self.subspaces, strict=True)
+        pairs = zip(without_shading(images), self.subspaces, strict=True)
         vectors = [align(window_at(image, REGION_PX), WINDOW_PX, subspace).vector for image, subspace in pairs]
         return grid_features(np.reshape(vectors, (-1, *WINDOW_PX[::-1]))).ravel()
 
@@ -66,9 +67,10 @@ def anchors_for(training: Sequence[Sample], flows: ReferenceFlows | None) -> tup
     """The anchors' camera places (n, 2), and the anchors. Without flows there is only the default pose."""
     default = np.mean([sample.place for sample in training], axis=0)
     if flows is None:
-        return default[None], [Anchor.of(np.stack([sample.images for sample in training], axis=1))]
+        return default[None], [Anchor.of(without_shading(np.stack([sample.images for sample in training], axis=1)))]
     # No one keeps quite still without a chin rest, so each image is first brought to the default pose.
     images = np.hstack([flows.synthesised(sample.images[:, None], default - sample.place) for sample in training])
+    images = without_shading(images)
     moves = ANCHOR_STEP * np.indices((ANCHOR_COLUMNS, ANCHOR_ROWS)).reshape(2, -1).T
     moves -= moves.mean(0)
     return default + moves, [Anchor.of(flows.synthesised(images, move)) for move in moves]

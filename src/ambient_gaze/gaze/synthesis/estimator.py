@@ -11,7 +11,7 @@ from ambient_gaze.gaze.estimator import Estimator, Gaze
 from ambient_gaze.gaze.learner import Learner
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.gaze.synthesis.model import Model
-from ambient_gaze.gaze.synthesis.rectification import camera_place, rectify, without_shading
+from ambient_gaze.gaze.synthesis.rectification import camera_place, rectify
 from ambient_gaze.gaze.synthesis.samples import Sample, from_arrays, including, to_arrays, wanted
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
@@ -32,7 +32,7 @@ class SynthesisEstimator(Estimator):
         eyes, model, place = reading.eyes, self._learner.model(), camera_place(reading.eyes.head)
         if model is None or place is None:
             return None
-        in_head, deviation_rad = model.gaze_in_head(without_shading(rectify(eyes)), place)
+        in_head, deviation_rad = model.gaze_in_head(rectify(eyes), place)
         direction, origin_m = eyes.head.rotation @ in_head, eyes.head.position_m
         covariance = deviation_rad**2 * (np.eye(3) - np.outer(direction, direction))
         gaze = Gaze(eyes.stamp_ns, origin_m, direction, covariance)
@@ -48,7 +48,7 @@ class SynthesisEstimator(Estimator):
         if place is None or not wanted(self._samples, label.kind):
             return False
         views = [rectify(each.eyes) for each in recent if last.stamp_ns - each.eyes.stamp_ns <= AVERAGED_NS]
-        sample = Sample(label.kind, point_m, last.head, place, without_shading(np.mean(views, axis=0)))
+        sample = Sample(label.kind, point_m, last.head, place, np.mean(views, axis=0))
         self._samples = including(self._samples, sample)
         self._learner.add(self._samples)
         return True

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.linalg import solveh_banded
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.gaze.synthesis.rectification import without_shading
 
-EPSILON = 0.001  # of Ψ, for grey levels from 0 to 1
-SMOOTHNESS = 0.1  # α
+EPSILONS = (0.1, 0.01, 0.001)  # of Ψ, for grey levels from 0 to 1; starting at the paper's last one would stall
+SMOOTHNESS = 0.08  # α
 GRADIENT_WEIGHT = 3.0  # the crops are grey, so the other channels are their gradients, which light changes less
-SCALES = (0.35, 0.5, 0.7, 1.0)
-WARPS, REWEIGHTINGS = 3, 3
+SCALES = (0.18, 0.25, 0.35, 0.5, 0.7, 1.0)
+WARPS = 3
 _DAMPING = 1e-4  # keeps the equations solvable for an image with no texture
 
 
@@ -61,13 +62,13 @@ def _places_px(field_px: Array) -> Array:
 
 def _channels(image: Array, scale: float) -> Array:
     blurred = cv2.GaussianBlur(image.astype(np.float32) / 255, (0, 0), 0.6 / scale)
-    grey = cv2.resize(blurred, None, fx=scale, fy=scale)
+    grey = without_shading(cv2.resize(blurred, None, fx=scale, fy=scale))  # so a coarse scale keeps broad shapes
     return np.dstack([grey, *(GRADIENT_WEIGHT * slope for slope in np.gradient(grey))])
 
 
-def _robust_weights(squares: Array) -> Array:
+def _robust_weights(squares: Array, epsilon: float) -> Array:
     """Twice the derivative of Ψ."""
-    return 1 / np.sqrt(squares + EPSILON**2)
+    return 1 / np.sqrt(squares + epsilon**2)
 
 
 def _improved(flow: Flow, source: Array, target: Array) -> Flow:
@@ -80,9 +81,9 @@ def _improved(flow: Flow, source: Array, target: Array) -> Flow:
 
     lengths_px, step_px = flow.lengths_px, 0.0
     constant = difference - along * lengths_px[..., None]
-    for _ in range(REWEIGHTINGS):
-        weights = seen * _robust_weights((constant + along * lengths_px[..., None] + across * step_px) ** 2)
-        bands = _smoothness_bands(lengths_px)
+    for epsilon in EPSILONS:
+        weights = seen * _robust_weights((constant + along * lengths_px[..., None] + across * step_px) ** 2, epsilon)
+        bands = _smoothness_bands(lengths_px, epsilon)
         bands[0] += (weights * along**2).sum(2).ravel("F") + _DAMPING
         pull, coupling = ((weights * along * other).sum(2).ravel("F") for other in (-constant, across))
         free, per_step = solveh_banded(bands, np.column_stack([pull, coupling]), lower=True).T
@@ -93,11 +94,11 @@ def _improved(flow: Flow, source: Array, target: Array) -> Flow:
     return Flow(flow.direction, lengths_px, flow.misalignment_px + step_px)
 
 
-def _smoothness_bands(lengths_px: Array) -> Array:
+def _smoothness_bands(lengths_px: Array, epsilon: float) -> Array:
     """The weighted Laplacian of E_smooth as lower bands, with the pixels taken column by column."""
     down, right = np.zeros((2, *lengths_px.shape))
     down[:-1], right[:, :-1] = np.diff(lengths_px, axis=0), np.diff(lengths_px, axis=1)
-    weights = SMOOTHNESS * _robust_weights(down**2 + right**2)
+    weights = SMOOTHNESS * _robust_weights(down**2 + right**2, epsilon)
     down[:-1], right[:, :-1] = weights[:-1], weights[:, :-1]
     rows = len(lengths_px)
     bands = np.zeros((rows + 1, lengths_px.size))

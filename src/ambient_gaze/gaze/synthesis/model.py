@@ -13,10 +13,10 @@ from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
 
 FEWEST_TRAINING = 5
-TOLERANCE = 0.05  # ε, for two features of unit length
+TOLERANCE = 0.1  # ε, for two features of unit length
 USUAL_EYE_LEVEL = 1 / 3  # of the way down the screen
 LEAST_DEVIATION_RAD = np.radians(0.7)
-DEVIATION_PER_ERROR_RAD = np.radians(4.0)
+DEVIATION_PER_ERROR_RAD = np.radians(2.5)  # for each unit of reconstruction error, which grows with new poses and light
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,5 +48,6 @@ def rectify(eyes: Eyes) -> Array:
 
 
 def without_shading(images: Array) -> Array:
-    """Float32 images (n, rows, columns) less their blurred selves."""
-    return np.array([image - cv2.GaussianBlur(image, (0, 0), SHADING_PX) for image in images])
+    """Float32 images (..., rows, columns) less their blurred selves."""
+    blurred = [cv2.GaussianBlur(image, (0, 0), SHADING_PX) for image in images.reshape(-1, *images.shape[-2:])]
+    return images - np.reshape(blurred, images.shape)

@@ -1,12 +1,13 @@
 """Adaptive linear regression (Lu, Sugano, Okabe and Sato 2011), which the 2012 paper uses as its last step."""
 
+import cv2
 import numpy as np
 from scipy.optimize import nnls
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.alignment import standardised
 
-CELL_PX = 4
+CELL_PX = 2
 _HEAVY = 30.0  # the weight that makes a row of a least-squares problem a constraint
 _MOST_STEPS, _CLOSE_ENOUGH = 6, 1.02
 
@@ -14,7 +15,8 @@ _MOST_STEPS, _CLOSE_ENOUGH = 6, 1.02
 def grid_features(windows: Array) -> Array:
     """Grey levels of (..., rows, columns) summed over a coarse grid, and levelled."""
     *leading, rows, columns = windows.shape
-    return standardised(windows.reshape(*leading, rows // CELL_PX, CELL_PX, columns // CELL_PX, CELL_PX).sum((-3, -1)))
+    cells = cv2.resize(windows.reshape(-1, columns), None, fx=1 / CELL_PX, fy=1 / CELL_PX, interpolation=cv2.INTER_AREA)
+    return standardised(cells.reshape(*leading, rows // CELL_PX, columns // CELL_PX))
 
 
 def sparsest_weights(samples: Array, feature: Array, tolerance: float) -> tuple[Array, float]:
