@@ -33,11 +33,11 @@ class Sensor:
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Sensor":
         return cls(
-            pixel_m=np.clip(rng.lognormal(np.log(0.00105), 0.38), 0.00045, 0.0028),
+            pixel_m=np.clip(rng.lognormal(np.log(0.0011), 0.35), 0.00045, 0.0028),
             blur_px=rng.uniform(0.1, 0.6) if rng.random() < 0.7 else rng.uniform(0.6, 1.1),
             sharpening=rng.uniform(0, 1.2) * (rng.random() < 0.5),
             noise=np.exp(rng.uniform(-1, 1.4)),
-            exposure=np.exp(rng.uniform(np.log(45), np.log(200))),
+            exposure=np.exp(rng.uniform(np.log(35), np.log(200))),
             gamma=np.exp(rng.normal(0.1, 0.25)),
             quality=int(rng.uniform(45, 98)),
         )
@@ -79,7 +79,8 @@ class Sampler:
         targets_m = looks * (distances_m * np.exp(rng.uniform(-0.1, 0.15 if rng.random() < 0.7 else 1.5)))[:, None]
         # The optical axis is off the line of sight: outward in both eyes, and a little up or down.
         kappa = np.radians(rng.normal(0, 0.9, (2, 3)) + np.outer([-1, 1], [0, 1, 0]) * rng.uniform(-0.5, 5))
-        light, pupil, drift = random_light(rng), rng.uniform(0.2, 0.55), rng.uniform(0, 0.35)
+        dim = rng.random() < 0.3  # dark eyes under ceiling lights are the hard case, and a common one
+        light, pupil, drift = random_light(rng, 0.7 if dim else 0.2), rng.uniform(0.2, 0.55), rng.uniform(0, 0.35)
         shots = []
         for turn, distance_m, face_m, target_m in zip(turns, distances_m, vertices_m, targets_m, strict=True):
             rotation = FACING_CAMERA @ turn
@@ -91,7 +92,7 @@ class Sampler:
             camera = _centred(WIDTH_PX, HEIGHT_PX, distance_m / PIXEL_M)
             axes = unit(unit(target_m - centres_m) + kappa)
             shots.append(Shot(face_m, pose, camera, drifted, axes, pupil * np.exp(rng.normal(0, 0.1))))
-        pictures = self._renderer.draw(neutral_m, random_look(rng, glasses_share=0.35), shots)
+        pictures = self._renderer.draw(neutral_m, random_look(rng, 0.55 if dim else 0.3, deep_set=dim), shots)
 
         sensor, crops, facts = Sensor.random(rng), [], []
         tracked = _tracked(rng, [shot.pose for shot in shots], np.ptp(centres_m[:, 1]))
@@ -103,7 +104,8 @@ class Sampler:
 
     def _faces(self, rng: np.random.Generator, neutral_m: Array, centres_m: Array, looks: Array) -> tuple[Array, Array]:
         """Lids follow the gaze as far as this person's do, then close by a chosen share of what is left open."""
-        follow = rng.uniform(0.2, 1.4) * np.exp(rng.normal(0, 0.15, 4))
+        eagerness = rng.uniform(0.9, 1.5) if rng.random() < 0.8 else rng.uniform(0.3, 1)
+        follow = eagerness * np.exp(rng.normal([0, 0.15, -0.3, -0.3], 0.15))
         following = np.maximum(looks[:, [2, 2, 1, 1]] * [-1, 1, 1, -1], 0) * follow / 0.45
         habit = rng.exponential(0.15, len(_MOODS)) * (rng.random(len(_MOODS)) < 0.6)
         passing = rng.exponential(0.25, (SHOTS, len(_MOODS))) * (
@@ -118,7 +120,7 @@ class Sampler:
             return points_m[..., middle[0], 2].mean(-1) - points_m[..., middle[1], 2].mean(-1)
 
         closures = np.where(rng.random(SHOTS) < 0.13, np.minimum(rng.uniform(0.15, 1.25, SHOTS), 1), 0)
-        droop = np.clip(rng.normal(rng.uniform(-0.1, 0.2), 0.03, SHOTS), -0.1, 0.3)
+        droop = np.clip(rng.normal(rng.uniform(-0.15, 0.12), 0.03, SHOTS), -0.2, 0.3)
         shutting = np.maximum(gap_m(vertices_m), 0) / -gap_m(self._blink_m) * (droop + closures * (1.04 - droop))
         vertices_m += shutting.astype(np.float32)[:, None, None] * self._blink_m
         # The mesh's own eyes vary too little in outline, so stretch, shear and shift them over their eyeballs.
@@ -127,8 +129,10 @@ class Sampler:
             np.abs(neutral_m[:, 1]) / 0.015, 1
         )
         outward_m, up_m = near_m[:, 1] * np.sign(neutral_m[:, 1]), vertices_m[..., 2] - centres_m[:, 2].mean()
-        widening, heightening, slant, bow = rng.normal([0.05, 0.03, 0, 0], [0.07, 0.14, 0.05, 3]).tolist()
+        widening, heightening, slant, bow = rng.normal([0.05, 0.08, 0, 0], [0.07, 0.14, 0.05, 3]).tolist()
         ahead_m, aside_m, above_m = rng.normal([-0.0007, 0, 0], [0.0009, 0.0004, 0.0005]).tolist()
+        vertices_m[..., 1:] += reach[:, None] * (looks[:, None, 1:] * rng.uniform(0, [0.001, 0.002]))
+        vertices_m[..., 2] -= self._renderer.along_lash_mm * (self._mesh.rest_m[:, 2] > -0.001) * rng.uniform(0, 0.0009)
         vertices_m[..., 0] += reach * ahead_m
         vertices_m[..., 1] += reach * (widening * outward_m + aside_m) * np.sign(neutral_m[:, 1])
         vertices_m[..., 2] += reach * (heightening * up_m + slant * outward_m + bow * outward_m**2 + above_m)
@@ -143,7 +147,7 @@ def _centred(width_px: int, height_px: int, focal_px: float) -> Camera:
 def _turns_and_looks(rng: np.random.Generator) -> tuple[Array, Array]:
     """Head turns away from the camera, and gaze in the head frame. Half the people look around the camera."""
     usual_deg = rng.normal([0, 3], [9, 10]) * (2 if rng.random() < 0.15 else 1)
-    head_deg = np.clip(usual_deg + rng.normal(0, [13, 9], (SHOTS, 2)) * rng.uniform(0.4, 1.4), [-60, -42], [60, 42])
+    head_deg = np.clip(usual_deg + rng.normal(0, [13, 9], (SHOTS, 2)) * rng.uniform(0.2, 1.4), [-60, -42], [60, 42])
     eyes_deg = rng.normal(rng.normal([0, 4], [3, 6]), [17, 12], (SHOTS, 2))
     if rng.random() < 0.5:
         eyes_deg += [0, 6] - head_deg * rng.uniform(0.5, 1)

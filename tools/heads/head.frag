@@ -92,7 +92,7 @@ vec3 shade_eye(vec3 view, int side) {
     float y = at.y - centre.y, lid = dot(upper_lids[side], vec4(y * y * y, y * y, y, 1.0));
     float open = smoothstep(-0.5, socket.z, lid - at.z) * (1.0 - 0.7 * smoothstep(6.0, 15.0, abs(y)));
     float lit = key_light(at + 2.0 * n), shade = 1.0 - socket.y * (1.0 - open);
-    return mix(albedo, around, white) * diffuse(n, lit) * shade * (1.0 - 0.6 * max(socket.x, 0.0))
+    return mix(albedo, around, white) * diffuse(n, lit) * shade * (1.0 - 0.9 * max(socket.x, 0.0))
         + gloss.z * shade * (shine(glint_normal, view, lit, 350.0) + 0.004 * shine(glint_normal, view, 1.0, 12.0));
 }
 
@@ -122,7 +122,7 @@ vec3 shade_skin(vec3 view) {
 void main() {
     vec3 view = normalize(position - camera);
     if (part.w > 0.0) {
-        float density = (rest.z > -1.5 ? lashes.x : lashes.y) * (1.25 - part.w / (2.0 + 5.0 * lashes.x));
+        float density = (rest.z > -1.5 ? lashes.x : lashes.y) * (1.4 - part.w / (2.0 + 6.0 * lashes.x));
         if (fract(rest.y * 1.9 + 2.0 * pattern(vec2(rest.y * 2.0, 3.0))) >= density) discard;
         colour = hair * 0.4 * (power.x + power.z);
     } else {
@@ -136,6 +136,7 @@ void main() {
         if (edge < 0.0) colour = colour * rim.w + glare.w * skin.g * (power.x + power.z) * (reflected + 0.04);
         float thickness = rim.x * (at.y > 0.0 ? 1.0 : 0.3 + 0.7 * grain.y);
         vec3 frame = vec3(rim.z * (0.2 + skin.g) * (power.x + power.z) * (1.0 + pattern(at * 0.15)));
+        frame += gloss.x * power.x * smoothstep(0.1, 0.3, pattern(vec2(at.x * 0.06, edge * 0.7) + 3.0 * view.yz));
         colour = mix(frame, colour, smoothstep(-0.3, 0.3, abs(edge) - thickness));
     }
     colour = sqrt(max(colour, 0.0) * 0.8);

@@ -112,7 +112,8 @@ class Renderer:
         edge = np.unique(across[~inside[across]])
         self._margin_mm = KDTree(mesh.rest_m[edge]).query(mesh.rest_m)[0] * 1000
         lash = np.isin(np.arange(len(inside)), mesh.lashes)
-        self._parts = np.c_[mesh.masks, inside, lash * (self._margin_mm + 0.01)]
+        self.along_lash_mm = lash * (self._margin_mm + 0.01)
+        self._parts = np.c_[mesh.masks, inside, self.along_lash_mm]
         sides = mesh.rest_m[edge, 1] < 0, mesh.rest_m[edge, 1] > 0
         self.upper_lids = np.array([edge[side & (mesh.rest_m[edge, 2] > -0.0005)] for side in sides])
         self.lower_lids = np.array([edge[side & (mesh.rest_m[edge, 2] < -0.002)] for side in sides])

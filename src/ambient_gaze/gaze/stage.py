@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,11 +29,12 @@ RECENT_NS = 500_000_000
 LOST_FRAME_NS = 70_000_000  # if a label's own frame never came, a neighbour this close serves
 STALE_SALIENCY_NS = 2_000_000_000
 MOST_FRAMES = 1200
+LONGEST_BLINK_NS, BLINK_DOUBLING_NS = 500_000_000, 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class GazeResult:
-    gaze: Gaze | None  # None during a blink, and until a method that needs labels has enough
+    gaze: Gaze | None  # None while the eyes stay shut, and until a method that needs labels has enough
     blink: bool
     closure: float  # 0 open, 1 shut
 
@@ -85,7 +86,9 @@ class GazeStage:
             self._meet(eyes.person)
         reading = self._network.read(eyes)
         blink = self._blinks.update(reading)
-        result = GazeResult(None if blink else self._estimator.estimate(reading), blink, reading.closure)
+        if not blink:
+            self._last_gaze = self._estimator.estimate(reading)
+        result = GazeResult(_held(self._last_gaze, eyes) if blink else self._last_gaze, blink, reading.closure)
         self._seen.append((reading, result))
         if self._maps and not (blink or self.frozen):
             self._watch(reading)
@@ -126,6 +129,7 @@ class GazeStage:
     def _meet(self, person: int) -> None:
         """Someone else gets an estimator of their own, which is never saved."""
         self._person, self._blinks = person, BlinkDetector()
+        self._last_gaze: Gaze | None = None
         self._estimator: Estimator = (
             self._owner if person == OWNER else new_estimator(self.settings, self.screen, self._live)
         )
@@ -192,3 +196,13 @@ class GazeStage:
             except ProfileError as error:  # a full disk must not stop the stream
                 logger.error("%s", error)
                 self._unsaved_since_ns = stamp_ns
+
+
+def _held(gaze: Gaze | None, eyes: Eyes) -> Gaze | None:
+    """The eyes seldom leave their point in a blink, so the last gaze stands, less sure as time passes."""
+    if gaze is None or not 0 <= eyes.stamp_ns - gaze.stamp_ns <= LONGEST_BLINK_NS:
+        return None
+    growth = 1 + (eyes.stamp_ns - gaze.stamp_ns) / BLINK_DOUBLING_NS
+    covariance_px2 = None if gaze.covariance_px2 is None else growth * gaze.covariance_px2
+    spread = growth * gaze.direction_covariance
+    return replace(gaze, stamp_ns=eyes.stamp_ns, direction_covariance=spread, covariance_px2=covariance_px2)

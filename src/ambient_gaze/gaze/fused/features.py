@@ -1,0 +1,60 @@
+"""What the personal model sees of a frame. The model is linear in all of it, so frames can be averaged."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.eyes.crop import GREY_DEVIATION, facing, view_axes
+from ambient_gaze.eyes.reading import Reading
+from ambient_gaze.gaze.fused.table import Row, average
+
+# Each group of features has one amplitude for each axis, which is learned. These are their columns in `terms`.
+GROUPS = {"offset": slice(0, 1), "gain": slice(1, 6), "pose": slice(6, 15), "basis": slice(15, 27)}
+LOOKS = ("features", "pixels")  # groups that both axes share, taken about their mean
+USUAL_DISTANCE_M = 0.6
+CLOSURE_RAD = 0.5  # a falling lid reads as a look downward, by up to this much
+
+
+def describe(reading: Reading) -> Row:
+    head = reading.eyes.head
+    axes = view_axes(head)
+    (x, y), (across, down) = reading.angles_rad.tolist(), facing(head, axes).tolist()
+    right, below, ahead = (head.position_m / USUAL_DISTANCE_M).tolist()
+    nearness = 1 / ahead - 1
+
+    def terms(
+        own: float, other: float, turn: float, other_turn: float, place: float, other_place: float
+    ) -> list[float]:
+        """Each is scaled to the error in radians that it may well cause."""
+        gain = [0.15 * own, 0.03 * other, 0.06 * x * x, 0.06 * x * y, 0.06 * y * y]
+        pose = [0.06 * turn, 0.02 * other_turn, 0.05 * place / ahead, 0.015 * other_place / ahead, 0.015 * nearness]
+        return [0.05, *gain, *pose, 0.04 * own * nearness, 0.06 * own * other_turn, 0.06 * other * turn, 0.06 * turn**2]
+
+    pixels = cv2.resize(reading.eyes.image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).ravel()
+    both = [terms(x, y, across, down, right, below), terms(y, x, down, across, below, right)]
+    return {
+        "angles_rad": reading.angles_rad,
+        "noise_rad2": reading.deviation_rad**2 + (CLOSURE_RAD * reading.closure) ** 2,
+        "position_m": head.position_m,
+        "axes": axes,
+        "terms": np.concatenate([both, reading.basis_rad], axis=1),
+        "features": reading.features * np.float32(reading.features.size**-0.5),
+        "pixels": pixels * np.float32(pixels.size**-0.5 / GREY_DEVIATION),
+    }
+
+
+def describe_fixation(readings: Sequence[Reading]) -> Row:
+    """The frames as one, the clearer ones counting for more."""
+    rows = [describe(reading) for reading in readings]
+    return average(rows, np.array([1 / row["noise_rad2"].sum() for row in rows]))
+
+
+def tangents(angles_rad: Array) -> Array:
+    """(..., 2, 3): unit vectors in the crops' axes along which each angle grows."""
+    sine, cosine = np.sin(angles_rad), np.cos(angles_rad)
+    vectors = np.zeros((*angles_rad.shape, 3))
+    vectors[..., 0, 0], vectors[..., 0, 2], vectors[..., 1, 1] = cosine[..., 0], sine[..., 0], cosine[..., 1]
+    vectors[..., 1, 0], vectors[..., 1, 2] = -sine[..., 0] * sine[..., 1], cosine[..., 0] * sine[..., 1]
+    return vectors
