@@ -9,7 +9,6 @@ from typing import Annotated, Literal
 import numpy as np
 import yaml
 from pydantic import Field, PositiveFloat, TypeAdapter, ValidationError
-from scipy.spatial.transform import Rotation
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
@@ -65,6 +64,8 @@ class Box(Settings):
     frame: str = OPTICAL
 
     def solid(self, screen: Screen | None) -> Solid:
+        from scipy.spatial.transform import Rotation  # slow to load, and few scenes have boxes
+
         rotation = Rotation.from_euler("xyz", self.rpy_deg, degrees=True).as_matrix()
         return Solid(Pose(rotation, np.array(self.centre_m)), np.array(self.size_m) / 2)
 

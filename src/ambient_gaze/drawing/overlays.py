@@ -13,7 +13,7 @@ from ambient_gaze.geometry.screen import Screen
 
 CHI_95 = 2.4477  # an ellipse of this many standard deviations holds 95% of a Gaussian in the plane
 _AXIS_COLOURS = ((90, 90, 245), (110, 215, 110), (250, 150, 80))  # x red, y green, z blue, as in RViz
-_NOSE_M, _AXIS_M, _RAY_M = np.array([0.03, 0.0, -0.04]), 0.04, 0.15
+_NOSE_M, _AXIS_M, _RAY_SHARE = np.array([0.03, 0.0, -0.04]), 0.03, 0.22
 
 
 def annotate(frame: Frame, head: Pose | None, gaze: Gaze | None, landmarks_px: Array | None = None) -> Array:
@@ -29,8 +29,11 @@ def annotate(frame: Frame, head: Pose | None, gaze: Gaze | None, landmarks_px: A
     for axis, colour in zip(np.eye(3), _AXIS_COLOURS, strict=True):
         _segment(image, frame.camera, head.apply(np.array([_NOSE_M, _NOSE_M + _AXIS_M * axis])), colour, width_px)
     if gaze is not None:
+        # Parallel rays would seem to spread, so they meet as far away as the camera is.
+        looked_at_m = gaze.origin_m + np.linalg.norm(gaze.origin_m) * gaze.direction
         for eye_m in head.apply(EYE_CENTRES_M):
-            _segment(image, frame.camera, np.array([eye_m, eye_m + _RAY_M * gaze.direction]), pen.GAZE, width_px)
+            ray_m = np.array([eye_m, eye_m + _RAY_SHARE * (looked_at_m - eye_m)])
+            _segment(image, frame.camera, ray_m, pen.GAZE, width_px)
     return image
 
 

@@ -18,11 +18,12 @@ from ambient_gaze.nodes import conversions, messages
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.camera_input import CAMERA_TOPICS, CameraInput
 from ambient_gaze.nodes.join import StampJoin
-from ambient_gaze.nodes.topics import GAZE_STATE, HEAD_POSE
+from ambient_gaze.nodes.topics import GAZE_STATE, HEAD_POSE, STREAM
 
 WATCHED_TOPICS = (*CAMERA_TOPICS, HEAD_POSE, GAZE_STATE)
-_NO_FACE_S = 0.4  # with no estimate for this long, frames are passed on bare
-_NO_CAMERA_S = 2.0
+# After this many frames with no estimate, they are passed on bare. A backlog after a stall is never that long.
+_NO_FACE_FRAMES = 2 * STREAM.depth
+_NO_CAMERA_S = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ class Watcher:
     def __init__(self, node: StageNode, on_glimpse: Callable[[Glimpse], None] | None = None) -> None:
         self._node, self._on_glimpse = node, on_glimpse
         self._latest: Glimpse | None = None
-        self._joined_s = self._passed_s = 0.0
+        self._passed_s, self._bare_frames = 0.0, 0
         self._join = StampJoin(3, self._on_joined)
         self._subscriptions = [
             node.subscribe(HEAD_POSE, self._join.input(1)),
@@ -66,12 +67,13 @@ class Watcher:
             self._node.destroy_subscription(subscription)
 
     def _on_image(self, image: Any) -> None:
+        self._bare_frames += 1
         self._join.add(0, messages.stamp_of(image), image)
-        if time.monotonic() - self._joined_s > _NO_FACE_S:
+        if self._bare_frames > _NO_FACE_FRAMES:
             self._pass_on(Glimpse(self._camera.frame(image), image.header))
 
     def _on_joined(self, image: Any, head: PoseWithCovarianceStamped, state: JointState) -> None:
-        self._joined_s = time.monotonic()
+        self._bare_frames = 0
         frame = self._camera.frame(image)
         self._pass_on(Glimpse(frame, image.header, messages.pose_from(head), conversions.gaze_state_from(state)))
 

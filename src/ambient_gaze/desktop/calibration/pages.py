@@ -98,13 +98,14 @@ class _Page:
             pen.line(image, pen.circle(ends_px[0], 0.5 * em), pen.TEXT, 0.06 * em)
             pen.disc(image, ends_px[1], 0.25 * em, _verdict(miss.error_deg)[1])
             pen.text(image, f"{miss.error_deg:.1f}°", ends_px[0] + (0, 1.4 * em), 0.7 * em, pen.MUTED, 0.5)
+        pen.fill(image, pen.rectangle(self._at(-18, -2.8), (36 * em, 11.6 * em)), pen.BACKGROUND, 0.85)
         if (accuracy := routine.accuracy()) is None:
             self.centred("No gaze was estimated", 0, 2, pen.BAD)
             self.centred("Too little was learned. Press R to teach some more.", 3.5, colour=pen.MUTED)
         else:
             verdict, colour = _verdict(accuracy[0])
-            self.centred(f"{accuracy[0]:.1f}°", -0.5, 4, colour)
-            self.centred(f"mean error on new points, or {accuracy[1]:.0f} pixels", 3, colour=pen.MUTED)
+            self.centred(f"{accuracy[0]:.1f}°", 0, 4, colour)
+            self.centred(f"mean error on new points, or {accuracy[1]:.0f} pixels", 3.3, colour=pen.MUTED)
             self.centred(verdict, 5.5)
         self.centred(routine.save_message, 7.5, 0.8, pen.MUTED if routine.saved else pen.BAD)
         draw_gaze_point(image, routine.screen, routine.sight.gaze)
