@@ -25,13 +25,9 @@ def choose_landmarks(mean_m: Array, misses_m: Array, count: int) -> Array:
     return spread_out(mean_m, count, FEATURE_LANDMARKS, misses_m**-1.5)
 
 
-def vertices_under(mesh: HeadMesh, vertices_m: Array, points_m: Array) -> Array:
-    """The foremost vertex of the skin behind each point, as seen from the front."""
+def nearest_skin(mesh: HeadMesh, vertices_m: Array, points_m: Array) -> Array:
     skin = np.unique(mesh.skin)
-    skin = skin[vertices_m[skin, 0] > -0.02]
-    offsets_m = vertices_m[skin] - points_m[:, None]
-    across_m = np.linalg.norm(offsets_m[..., 1:], axis=2)
-    return skin[np.argmin(across_m - 0.25 * offsets_m[..., 0], axis=1)]
+    return skin[KDTree(vertices_m[skin]).query(points_m)[1]]
 
 
 def surface_grid(mesh: HeadMesh, vertices_m: Array, values: Array) -> Array:

@@ -28,6 +28,7 @@ GESTURES = (
     "mouthUpperUp", "mouthLowerDown", "mouthShrugLower", "jawLeft", "jawRight", "browInnerUp", "browOuterUp",
     "browDown", "noseSneer", "cheekPuff", "cheekSquint",
 )  # fmt: skip
+_BROW_GAIN = 1.8  # the mesh's brows move less than people's
 _GESTURE_SHARES = np.array([0.4, 0.4, *[0.1] * 11, 0.3, 0.3, 0.25, 0.1, 0.05, 0.1])
 
 
@@ -46,7 +47,7 @@ class Sitting:
 
 def gesture_moves_m(mesh: HeadMesh) -> Array:
     """(gestures, vertices, 3)."""
-    return np.array([_moves_m(mesh, gesture) for gesture in GESTURES])
+    return np.array([_moves_m(mesh, name) * (_BROW_GAIN if name.startswith("brow") else 1) for name in GESTURES])
 
 
 def random_gestures(rng: np.random.Generator, count: int) -> Array:

@@ -107,10 +107,14 @@ class ShapeLearner:
     def __init__(self, model: FaceModel, shape_prior: float, live: bool) -> None:
         self._model = model
         self._shape_prior = shape_prior
-        self._job: Background[tuple[list[View], Array]] = Background(live)
+        self._live = live
+        self.forget()
+
+    def forget(self) -> None:
+        self._job: Background[tuple[list[View], Array]] = Background(self._live)
         self._views: list[View] = []
         self._last_ns: int | None = None
-        self.restore(np.zeros(model.shape_count), 0)
+        self.restore(np.zeros(self._model.shape_count), 0)
 
     def restore(self, shape: Array, count: int) -> None:
         self.shape, self.count = shape, count

@@ -18,7 +18,7 @@ MODEL_FILE = Path(__file__).with_name("face_model.npz")
 @dataclass(frozen=True, eq=False)
 class HeadModel:
     landmarks: FaceModel  # the network's points, where it perceives them
-    features: FaceModel  # the thesis's ten points on the skin, with the same parameters
+    features: FaceModel  # the thesis's ten points on the skin
     gauge: LandmarkGauge
     surface: Surface
     glimpse_whitening: Array  # (shapes, shapes): to deviations of one person's shape between pictures
@@ -26,8 +26,8 @@ class HeadModel:
     @classmethod
     def of_arrays(cls, arrays: Mapping[str, Array]) -> "HeadModel":
         numbers = arrays["landmark_numbers"]
-        parts_m = np.split(arrays["core_m"], [len(numbers)], axis=3)
-        landmarks, features = (FaceModel(part_m.astype(float, order="C")) for part_m in parts_m)
+        cores_m = arrays["landmark_core_m"], arrays["feature_core_m"]
+        landmarks, features = (FaceModel(core_m.astype(float, order="C")) for core_m in cores_m)
         noise = landmark_noise(arrays["error_factors_m"].astype(float), arrays["own_errors_m"].astype(float))
         gauge = LandmarkGauge(numbers, landmarks.core_m[0, 0], arrays["bias_m"].astype(float), noise)
         surface = Surface.of_arrays(arrays["forward_m"], arrays["skin_moves_m"])

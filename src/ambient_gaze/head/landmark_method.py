@@ -6,7 +6,6 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import view_axes
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose
-from ambient_gaze.head.bundle import ShapeLearner, View
 from ambient_gaze.head.faces import Face
 from ambient_gaze.head.fitting import nudge, nudge_between
 from ambient_gaze.head.head_model import HeadModel
@@ -19,8 +18,6 @@ _TRUST_RATE = 0.5  # of each reading
 _POOR, _GOOD = 0.5, 0.7  # correlations with the texture, between which the landmarks take over
 _SUDDEN_DROP = 0.12
 _MOST_TURN_RAD, _MOST_SHIFT_M = 0.2, 0.008  # from the landmarks' pose, beyond which the alignment has slipped
-_SHAPE_PRIOR = 2.0
-_LEAST_FACING, _MOST_MISFIT = 0.7, 0.8  # of a frame that is fit to learn the shape from
 _LEARNING_PERIOD_NS = 180_000_000
 _PARALLAX_MEMORY, _PARALLAX_RIDGE = 0.997, 0.3
 
@@ -32,9 +29,6 @@ class LandmarkMethod:
 
     def __init__(self, model: HeadModel) -> None:
         self._model = model
-
-    def new_learner(self, live: bool) -> ShapeLearner:
-        return ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, live)
 
     def start(self, frame: Frame, face: Face, person: Person) -> None:
         self._texture = person.texture = person.texture or Texture(self._model.surface, face.detail)
@@ -69,9 +63,6 @@ class LandmarkMethod:
             turn_rad = np.arccos(min(face.bearing[0], 1.0))
             weight = float(np.exp(-0.5 * (turn_rad / 0.4) ** 2))
             self._texture.learn(face.detail, self._match.misses, weight, self._match.correlation < _GOOD)
-
-    def view(self, face: Face | None) -> View | None:
-        return face.view if face and face.bearing[0] > _LEAST_FACING and face.fit.misfit < _MOST_MISFIT else None
 
     def covariance(self, face: Face) -> Array:
         return np.linalg.inv(face.fit.information)

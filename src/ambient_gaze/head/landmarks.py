@@ -10,7 +10,7 @@ from ambient_gaze.head.sampling import cut_square, network_input, square_to_imag
 from ambient_gaze.models import ModelSettings, Network, model_path
 
 # The thesis's ten points: the corners of the eyes and of the mouth, the nostrils, the inner ends of the brows.
-FEATURE_LANDMARKS = np.array([33, 133, 362, 263, 61, 291, 240, 460, 55, 285])
+FEATURE_LANDMARKS = np.array([33, 133, 362, 263, 61, 291, 75, 305, 55, 285])
 _OUTER_EYE_CORNERS = [33, 263]
 MARGIN = 1.5  # the network was trained on squares this many times the size of the face
 SQUARE_PX = 192

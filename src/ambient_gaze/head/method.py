@@ -5,7 +5,6 @@ from typing import Protocol
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose
-from ambient_gaze.head.bundle import ShapeLearner, View
 from ambient_gaze.head.faces import Face
 from ambient_gaze.head.person import Person
 
@@ -17,8 +16,6 @@ class Method(Protocol):
     actions: Array
     reading_period_ns: int  # how often it wants them
 
-    def new_learner(self, live: bool) -> ShapeLearner: ...
-
     def start(self, frame: Frame, face: Face, person: Person) -> None:
         """Begin, or begin again after a break."""
 
@@ -27,9 +24,6 @@ class Method(Protocol):
 
     def correct(self, frame: Frame, face: Face, confirmed: bool) -> None:
         """Take in the landmarks of the frame just followed. Until it is `confirmed`, the face may be another's."""
-
-    def view(self, face: Face | None) -> View | None:
-        """This frame as the bundle adjustment should see it, if it is good enough for that."""
 
     def covariance(self, face: Face) -> Array:
         """(6, 6) for a `nudge` of the pose, given the last landmarks, were the face's size known."""

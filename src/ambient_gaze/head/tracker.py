@@ -7,6 +7,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose
+from ambient_gaze.head.bundle import ShapeLearner
 from ambient_gaze.head.face_model import PUPIL_DISTANCE_M
 from ambient_gaze.head.faces import Face, FaceReader
 from ambient_gaze.head.following import Follower
@@ -23,6 +24,8 @@ from ambient_gaze.head.state import OWNER, Head
 _LONGEST_INTERVAL_S = 0.5  # between frames, beyond which the motion so far says nothing
 # The deviation of the distance, as a share of it, from not knowing the face's size.
 _UNKNOWN_SCALE, _KNOWN_SCALE = 0.055, 0.02
+_SHAPE_PRIOR = 2.0  # the weight of the mean face: the network's errors repeat from view to view
+_LEAST_FACING, _MOST_MISFIT = 0.7, 0.8  # of a face that is fit to learn the shape from
 _CARRIERS_M = np.array([[0.01, -0.045, 0.0], [0.01, 0.045, 0.0], [0.015, 0.0, -0.09]])
 
 
@@ -44,7 +47,7 @@ class HeadTracker:
         self.frozen = False
         self._settings, self._live = settings, live
         self._model = shipped_model()
-        self._method = method or _make_method(settings, self._model)
+        self._method = method or _make_method(settings, self._model, live)
         self._reader = FaceReader(settings, self._model)
         self._search = FaceSearch(settings)
         self.reset()
@@ -56,13 +59,11 @@ class HeadTracker:
         self._stamp_ns = frame.stamp_ns
         flowing = reading is not None and 0 < interval_s < _LONGEST_INTERVAL_S
         steady = flowing and method.follow(frame, interval_s)
-        face = None
         if reading is None or not steady or frame.stamp_ns - reading.stamp_ns >= method.reading_period_ns:
             self._reading = reading = self._read(frame, flowing, steady)
             if reading is None:
                 return None
-            face = reading.face
-        self._learn_shape(frame, reading.track, face)
+            self._learn_shape(reading)
         return self._report(frame, reading)
 
     def finish(self) -> None:
@@ -71,7 +72,7 @@ class HeadTracker:
 
     def reset(self) -> None:
         """Forget every face."""
-        self._people = People(lambda: self._method.new_learner(self._live))
+        self._people = People(lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live))
         self._follower = Follower(self._reader, self._search, self._model, self._people)
         self._reading: _Reading | None = None
         self._stamp_ns = 0
@@ -105,12 +106,13 @@ class HeadTracker:
     def _landmarks_px(self, frame: Frame, reading: _Reading) -> Array:
         return reading.weights @ frame.camera.project(self._method.pose.apply(_CARRIERS_M))
 
-    def _learn_shape(self, frame: Frame, track: Track, face: Face | None) -> None:
+    def _learn_shape(self, reading: _Reading) -> None:
         if self.frozen or not self._settings.bundle_adjustment:
             return
-        learner = track.person.learner
-        if track.confirmed and learner.wants(frame.stamp_ns) and (view := self._method.view(face)):
-            learner.add(frame.stamp_ns, view)
+        face, learner = reading.face, reading.track.person.learner
+        clear = face.bearing[0] > _LEAST_FACING and face.fit.misfit < _MOST_MISFIT
+        if clear and reading.track.confirmed and learner.wants(reading.stamp_ns):
+            learner.add(reading.stamp_ns, face.view)
         learner.collect()
 
     def _report(self, frame: Frame, reading: _Reading) -> Head:
@@ -128,7 +130,7 @@ class HeadTracker:
         )
 
 
-def _make_method(settings: HeadSettings, model: HeadModel) -> Method:
+def _make_method(settings: HeadSettings, model: HeadModel, live: bool) -> Method:
     if settings.head_method == "particle":
-        return ParticleMethod(model.features, model.surface, settings.particles)
+        return ParticleMethod(model.features, model.surface, settings, live)
     return LandmarkMethod(model)

@@ -11,14 +11,14 @@ EPSILON = 4000 / 25**2
 _MOST_STEPS, _CONVERGED_CELLS = 6, 0.03
 
 
-def find_features(windows: Windows, first: Array, previous: Array, predicted: Array, start: Array) -> Array:
+def find_features(windows: Windows, first: Array, previous: Array, predicted: Array) -> Array:
     """The offsets (features, 2) that minimise (2.13), by the steps of (2.18).
 
     `first` and `previous` are the patches at registration and in the last frame; `predicted` is where the particle
     filter puts the points. (2.19) and (2.20) are used with the factor of 2 that their ε terms lack in print.
     """
     target = (RHO * previous + first) / (RHO + 1)
-    offsets = start
+    offsets = predicted
     for _ in range(_MOST_STEPS):
         patches = windows.patches_at(offsets)
         slopes = np.stack(np.gradient(patches, axis=(2, 1)), 1).reshape(len(patches), 2, -1)

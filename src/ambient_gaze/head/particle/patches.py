@@ -12,17 +12,17 @@ from ambient_gaze.head.surface import Surface, log_grey, sample
 
 TEMPLATE_CELLS = 16
 REACH_CELLS = 9  # how far from the middle of its window a template is tried
-CELL_M = 0.0011  # about one of the thesis's pixels
+CELL_M = 0.0009  # about one of the thesis's pixels
 _SIDE = TEMPLATE_CELLS + 2 * REACH_CELLS
 _TEMPLATE_YS, _TEMPLATE_XS = np.mgrid[:TEMPLATE_CELLS, :TEMPLATE_CELLS].astype(np.float32) + REACH_CELLS
-SLOPE = 0.5
+_SLOPE_SHARE = 0.4  # of the skin's slope: what has contrast in a patch lies flatter than the skin around it
 
 
 def skin_steps_m(surface: Surface, points_m: Array) -> Array:
     """(features, 3, 2): one cell to the right and one down, in the plane of the skin around each point (3, features)."""
     squares_m2 = ((surface.points_m[1:, None] - points_m[1:, :, None]) ** 2).sum(0)
     weights = np.exp(-squares_m2 / (2 * 0.007**2))
-    _, left, up = surface.normals @ weights.T / weights.sum(1) * SLOPE
+    _, left, up = surface.normals @ weights.T / weights.sum(1) * _SLOPE_SHARE
     zeros = np.zeros_like(left)
     return CELL_M * np.array([[-left, up], [zeros + 1, zeros], [zeros, zeros - 1]]).transpose(2, 0, 1)
 
@@ -70,4 +70,6 @@ class Windows:
 def scores_at(correlations: Array, offsets: Array) -> Array:
     """The correlations (features, n) at offsets (features, n, 2). Out of reach they are 0."""
     places = (offsets + REACH_CELLS).astype(np.float32)
-    return np.concatenate([cv2.remap(*pair, None, cv2.INTER_CUBIC) for pair in zip(correlations, places[:, None], strict=True)])
+    return np.concatenate(
+        [cv2.remap(*pair, None, cv2.INTER_CUBIC) for pair in zip(correlations, places[:, None], strict=True)]
+    )
