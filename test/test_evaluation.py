@@ -78,7 +78,7 @@ def test_track_writes_the_contracts_columns_for_every_frame(table):
     found = rows(table)
     assert [int(row["frame"]) for row in found] == list(range(FRAMES))
     assert float(found[30]["t"]) == pytest.approx(1.0)
-    assert all(row["face"] == "1" and (row["gaze_x"] == "") == (row["blink"] == "1") for row in found)
+    assert all(row["face"] == "1" and (row["gaze_x"] or row["blink"] == "1") for row in found)
 
 
 def test_a_video_and_its_lossless_bag_give_the_same_table(bag, table, tmp_path):

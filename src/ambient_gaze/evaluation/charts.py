@@ -132,7 +132,8 @@ def attention_maps(run: Run) -> list[Chart]:
         axes.scatter(places[:, 0], places[:, 1], sizes, np.arange(len(shown)), cmap="cool", alpha=0.55, lw=0, zorder=2)
         for number, place in enumerate(places, len(fixations) - len(shown) + 1):
             axes.annotate(str(number), place, ha="center", va="center", size=6)
-        caption = f"The last {len(shown)} of {len(fixations)} fixations, in order; larger is longer."
+        which = f"The last {len(shown)} of {len(fixations)}" if len(shown) < len(fixations) else "The"
+        caption = f"{which} fixations, in order; larger is longer."
         charts.append(_chart(axes, "Scan path", caption))
     return charts
 
@@ -166,7 +167,7 @@ def _binned(x: Array, y: Array, most_bins: int) -> Array:
 
 
 def _axes(**properties: Any) -> Axes:
-    return Figure((4.2, 2.6)).add_axes((0.12, 0.17, 0.76, 0.79), **properties)
+    return Figure((4.2, 2.6)).add_axes((0.12, 0.17, 0.74, 0.79), **properties)
 
 
 def _screen_axes(screen: Screen) -> Axes:

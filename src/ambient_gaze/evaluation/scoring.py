@@ -97,8 +97,9 @@ def score_gaze(frames: Columns, true: TruePoints, screen: Screen | None, pose: P
 
 
 def summarise(frames: Columns, samples: Columns, screen: Screen | None, pose: Pose | None) -> dict[str, float]:
-    errors_deg, has_gaze = samples["error_deg"], np.isfinite(frames[DIRECTION[0]])
-    rms_deg, deviation_deg = precision_deg(frames["t"], _steady_directions(frames, screen, pose), samples["frame"])
+    errors_deg, has_gaze = samples["error_deg"], np.isfinite(frames[DIRECTION[0]]) & (frames["blink"] == 0)
+    directions = np.where(has_gaze[:, None], _steady_directions(frames, screen, pose), np.nan)  # a blink holds the gaze
+    rms_deg, deviation_deg = precision_deg(frames["t"], directions, samples["frame"])
     return {
         "frames": len(has_gaze),
         "duration_s": float(frames["t"][-1]),

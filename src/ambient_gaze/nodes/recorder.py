@@ -7,6 +7,7 @@ from threading import Semaphore
 from typing import Any
 
 import numpy as np
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CompressedImage, Image
 
@@ -23,6 +24,7 @@ from ambient_gaze.saliency.maps import ScreenImage
 
 _COPIED = (topics.SCREEN, *topics.LABEL_TOPICS.values())
 _RESULTS = (topics.HEAD_POSE, topics.GAZE_POINT, topics.GAZE_SCREEN, topics.GAZE_RAY, topics.GAZE_STATE)
+_EVERY_LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # two nodes may each offer one
 _FLUSH_PERIOD_S = 0.25  # the most that a killed recorder loses
 _MOST_PICTURES_WAITING = 60
 _COMPRESSING_THREADS = 4  # one cannot keep up with PNG at 720p
@@ -46,7 +48,7 @@ class RecorderNode(StageNode):
         self._camera = CameraInput(self, self._on_image)
         self.subscribe(topics.SCREEN_IMAGE, self._on_screen_image, qos=topics.ANY_STREAM)
         for topic in _COPIED + (_RESULTS if self.settings.outputs else ()):
-            self.subscribe(topic, partial(self._copy, topic))
+            self.subscribe(topic, partial(self._copy, topic), qos=_EVERY_LATCHED if topic is topics.SCREEN else None)
         self.every(_FLUSH_PERIOD_S, self._flush)
 
     def finish(self) -> None:
@@ -82,7 +84,7 @@ class RecorderNode(StageNode):
 
     def _copy(self, topic: topics.Topic, message: Any) -> None:
         type_name = f"{topic.type.__module__.partition('.')[0]}/msg/{topic.type.__name__}"
-        content, latched = serialize_message(message), topic.qos is topics.LATCHED
+        content, latched = serialize_message(message), topic is topics.SCREEN
         self._later(partial(self.writer.write_bytes, f"/{topic.name}", type_name, content, self.now_ns(), latched))
 
     def _flush(self) -> None:

@@ -72,7 +72,10 @@ class Video(Pictures):
             stream = container.streams.video[0]
             check_image_size(stream.width, stream.height)
             self.pixel_aspect = float(stream.sample_aspect_ratio or 1)
-            self.count, self.rate_hz = stream.frames or None, float(stream.average_rate or stream.guessed_rate or 30)
+            self.rate_hz = float(stream.average_rate or stream.guessed_rate or 30)
+            self.count = stream.frames or None
+            if self.count and stream.duration and stream.time_base:  # a trimmed file keeps frames that it does not show
+                self.count = min(self.count, round(float(stream.duration * stream.time_base) * self.rate_hz))
 
     def __iter__(self) -> Iterator[Picture]:
         to_bgr, period_ns = VideoReformatter(), round(1e9 / self.rate_hz)

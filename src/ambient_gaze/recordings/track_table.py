@@ -55,5 +55,5 @@ def event_row(event: Event, moment: Moment) -> dict[str, Any]:
     end_s = moment.elapsed_s - max(moment.stamp_ns - event.end_ns, 0) / 1e9
     point = _NONE * 2 if event.point_px is None else event.point_px.tolist()
     direction = _NONE * 3 if event.direction is None else event.direction.tolist()
-    values = (event.kind, end_s - event.duration_s, end_s, event.duration_s, event.region, *point, *direction)
+    values = (event.kind, max(0.0, end_s - event.duration_s), end_s, event.duration_s, event.region, *point, *direction)
     return dict(zip(EVENT_COLUMNS, values, strict=True))
