@@ -15,6 +15,11 @@ os.environ.update(ONE_THREAD)  # before NumPy is imported
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+def pytest_configure(config):
+    for message in ("tostring", "module 'sre_"):  # from cv_bridge and lark
+        config.addinivalue_line("filterwarnings", f"ignore:{message}:DeprecationWarning")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of measuring data that may lie beside the checkout."""

@@ -68,7 +68,7 @@ class RosBench:
     """Callbacks run on the test's own thread, inside `until` and the methods that wait."""
 
     def __init__(self, folder):
-        self._folder, self._publishers, self._started = Path(folder), {}, 0
+        self._folder, self._publishers, self._processes = Path(folder), {}, []
 
     def __enter__(self):
         self._stack = contextlib.ExitStack()
@@ -103,8 +103,8 @@ class RosBench:
         return self.run(sys.executable, "-m", "ambient_gaze.cli.main", *arguments)
 
     def run(self, *command, **options):
-        self._started += 1
-        process = Process(command, self._folder / f"process-{self._started}.log", **options)
+        process = Process(command, self._folder / f"process-{len(self._processes)}.log", **options)
+        self._processes.append(process)
         self._stack.callback(lambda: print(f"--- {command}\n{process.log}"))  # pytest shows it on a failure
         self._stack.callback(process.end)
         return process
@@ -150,6 +150,7 @@ class RosBench:
         deadline_s = time.monotonic() + timeout_s
         while not (value := condition()):
             assert time.monotonic() < deadline_s, f"gave up waiting for {what}"
+            assert not any(each.poll() == 1 and "Traceback" in each.log for each in self._processes), "a node crashed"
             self.executor.spin_once(0.02)
         return value
 

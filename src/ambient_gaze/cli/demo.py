@@ -16,7 +16,7 @@ from ambient_gaze.sample.lesson import FILES, Lesson, write_video
 @click.command("demo")
 @click.option("--out", default="ambient_gaze_demo.mp4", show_default=True, metavar="FILE", help="The video to write.")
 @click.option("--view/--no-view", default=None, help="Show a window.  [default: where there is a display]")
-@click.option("--rate", default=1.0, show_default=True, help="How fast to play; less suits a slow machine.")
+@click.option("--rate", default=1.0, show_default=True, help="How fast to play, if the machine keeps up.")
 @click.option("--models-dir", default="", metavar="FOLDER", help="Where the face networks are, when offline.")
 def command(out: str, view: bool | None, rate: float, models_dir: str) -> None:
     """Play 25 s of a rendered person, and their clicks, through the nodes, and watch the error fall.
@@ -29,7 +29,7 @@ def command(out: str, view: bool | None, rate: float, models_dir: str) -> None:
         raise InputError(f"{out} is no name for the video: end it with .mp4")
     video.parent.mkdir(parents=True, exist_ok=True)
     wishes = {"view": has_display() if view is None else view, "rate": rate, "models_dir": models_dir}
-    plan = plan_live({"source": str(sample.VIDEO), "namespace": "demo", **FILES, **wishes})
+    plan = plan_live({"source": str(sample.VIDEO), "namespace": "demo", "every_frame": True, **FILES, **wishes})
     from ambient_gaze.nodes.demo import DemoNode  # --help works without ROS
     from ambient_gaze.nodes.group import planned_group
 
@@ -50,6 +50,8 @@ def command(out: str, view: bool | None, rate: float, models_dir: str) -> None:
     if group.signalled:
         raise click.Abort
     if not subscriber.results:
-        raise InputError("no gaze arrived; on a slow or busy machine, try --rate 0.25")
+        raise InputError(
+            "no gaze arrived from the nodes; check that this machine lets DDS use shared memory or loopback"
+        )
     write_video(video, progress(lesson.pictures(subscriber.results), len(subscriber.results), "frame"))
     click.echo(f"\nWrote {video}. With a webcam, next: ambient-gaze run --view")

@@ -23,8 +23,8 @@ logger = logging.getLogger(__name__)
 def command(**options: Any) -> None:
     """Play BAG into the live nodes, with its own stamps and /clock.
 
-    Enter pauses and resumes, as do the services player/pause and player/resume. As with a camera, frames that come
-    faster than the nodes can take are dropped; for figures that repeat exactly, use `evaluate` or `track`.
+    Enter pauses and resumes, as do the services player/pause and player/resume. It slows down rather than drop a
+    frame. Fits finish at other moments than offline, so for figures that repeat exactly use `evaluate` or `track`.
 
     \b
     Examples:

@@ -9,6 +9,8 @@ from typing import Any, ClassVar
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.logging import LoggingSeverity
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.subscription import Subscription
@@ -63,9 +65,11 @@ class StageNode(Node):
             self.expect(topic, check)
         return self.listen(topic.type, topic.name, lambda each: self.deliver(topic, callback, each), qos or topic.qos)
 
-    def listen(self, message_type: type, name: str, callback: Callable[..., None], qos: QoSProfile) -> Subscription:
+    def listen(
+        self, message_type: type, name: str, callback: Callable[..., None], qos: QoSProfile, raw: bool = False
+    ) -> Subscription:
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-        return self.create_subscription(message_type, name, callback, qos, event_callbacks=quiet)
+        return self.create_subscription(message_type, name, callback, qos, event_callbacks=quiet, raw=raw)
 
     def expect(self, topic: Topic, check: str) -> None:
         """Whenever this topic is silent, say so, and tell the user what to `check`."""
@@ -101,7 +105,9 @@ class StageNode(Node):
         """Log a warning, unless one with this key or text was logged a moment ago."""
         if time.monotonic() - self._warned_s.get(key or text, -REPEAT_S) >= REPEAT_S:
             self._warned_s[key or text] = time.monotonic()
-            self.get_logger().warning(text)
+            # The logger's own methods search every module for their caller, which stalls a node for several frames.
+            log = rclpy_implementation.rclpy_logging_rcutils_log
+            log(LoggingSeverity.WARN, self.get_logger().name, text, "warn", __file__, 0)
 
     def figures(self) -> Mapping[str, Any]:
         """A node's own values for /diagnostics."""

@@ -9,7 +9,7 @@ from ambient_gaze.errors import InputError
 from ambient_gaze.nodes import conversions, messages
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.group import run_node
-from ambient_gaze.nodes.playing import Playing
+from ambient_gaze.nodes.playing import PROGRESS_TOPICS, Playing
 from ambient_gaze.nodes.settings import CameraSettings, is_device
 from ambient_gaze.nodes.topics import CAMERA_INFO, COMPRESSED, IMAGE, PLAYBACK
 from ambient_gaze.nodes.webcam import Webcam
@@ -25,6 +25,7 @@ class CameraNode(StageNode):
 
     name = "camera"
     settings_class = CameraSettings
+    inputs = PROGRESS_TOPICS
     outputs = (IMAGE, COMPRESSED, CAMERA_INFO, PLAYBACK)
 
     def __init__(self, **options: Any) -> None:
@@ -34,7 +35,7 @@ class CameraNode(StageNode):
         self._info = CameraInfo()
         self._size_px = (0, 0)
         if is_device(settings.source):
-            self._playing = Playing(self, self._stream_device)
+            self._playing = Playing(self, self._stream_device, paced=False)
         else:
             from ambient_gaze.recordings.pictures import open_pictures  # a device needs no video decoder
 
@@ -73,6 +74,7 @@ class CameraNode(StageNode):
             if picture.image is None:
                 self.counts["damaged frames"] += 1
             else:
+                self._playing.sending(messages.time_message(stamp_ns))
                 self._publish(picture.image, stamp_ns)
                 shown += 1
             if self.is_watched(PLAYBACK):

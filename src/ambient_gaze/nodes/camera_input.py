@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.qos import ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
@@ -18,6 +20,8 @@ from ambient_gaze.recordings.frames import FrameMaker
 from ambient_gaze.recordings.images import image_from_message
 
 CAMERA_TOPICS = (IMAGE, COMPRESSED, CAMERA_INFO)
+_PAST_THE_STAMP = 12  # bytes of a serialised message that starts with a header
+_RETYPING_TURNS = 2  # a topic takes another type only once every node in the process has let go of it
 _INFO_GRACE_S = 0.3  # for the calibration to catch up with the first image
 
 
@@ -28,15 +32,23 @@ class CameraInput:
         """A `quiet` input leaves the warnings about the camera to the head tracker."""
         self._node, self._on_image = node, on_image
         self._frames = FrameMaker(node.settings, live=True, warn=self._note)
-        self._info_key: tuple | None = None
+        self._info_bytes = b""
+        self._info_values: list[float] | None = None
         self._quiet, self._pending_note, self._noted_s = quiet, "", 0.0
         self._rectified = "image_rect" in node.resolve_topic_name(IMAGE.name)
         self._compressed_name = node.resolve_topic_name(COMPRESSED.name)
         if self._compressed_name == node.resolve_topic_name(COMPRESSED.name, only_expand=True):
             self._compressed_name = node.resolve_topic_name(IMAGE.name) + "/compressed"  # follows a remapping
-        self._info = node.subscribe(CAMERA_INFO, self._on_info, qos=ANY_STREAM)
+        self._info = node.listen(
+            CameraInfo,
+            CAMERA_INFO.name,
+            lambda content: node.deliver(CAMERA_INFO, self._on_info, content),
+            ANY_STREAM,
+            raw=True,
+        )
         self._choice: tuple[str, type, bool] | None = None
         self._images: Subscription | None = None
+        self._turns_to_wait = 0
         self._follow_publishers()
         self._timer = node.every(0.25, self._follow_publishers)
         if not quiet:
@@ -53,18 +65,15 @@ class CameraInput:
         self._node.destroy_subscription(self._info)
         self._node.destroy_subscription(self._images)
 
-    def _on_info(self, message: CameraInfo) -> None:
-        key = (
-            message.width,
-            message.height,
-            message.k.tobytes(),
-            message.d.tobytes(),
-            message.p.tobytes(),
-            message.roi,
-        )
-        if key != self._info_key:
-            self._frames.calibration, self._info_key = camera_from_message(message, self._rectified), key
-            self._pending_note = ""
+    def _on_info(self, content: bytes) -> None:
+        """It comes with every frame and hardly ever changes, so it is compared before it is parsed."""
+        if content[_PAST_THE_STAMP:] == self._info_bytes:
+            return
+        self._info_bytes = content[_PAST_THE_STAMP:]
+        camera = camera_from_message(deserialize_message(content, CameraInfo), self._rectified)
+        values = camera and [camera.width_px, camera.height_px, *camera.matrix.flat, *camera.distortion]
+        if values != self._info_values:  # padding may differ between equal messages
+            self._frames.calibration, self._info_values, self._pending_note = camera, values, ""
 
     def _note(self, text: str) -> None:
         self._pending_note, self._noted_s = text, time.monotonic()
@@ -90,8 +99,15 @@ class CameraInput:
                 choice = name, kind, all(each.qos_profile.reliability == ReliabilityPolicy.RELIABLE for each in offers)
                 break
         if choice != self._choice:
-            if self._images:
-                self._node.destroy_subscription(self._images)
-            name, kind, reliable = self._choice = choice
-            qos = STREAM if reliable else ANY_STREAM
-            self._images = self._node.listen(kind, name, self._receive, qos)
+            retyped = self._choice is not None and choice[0] == self._choice[0] and choice[1] != self._choice[1]
+            self._choice, self._turns_to_wait = choice, _RETYPING_TURNS if retyped else 0
+            self._node.destroy_subscription(self._images)
+            self._images = None
+        if self._turns_to_wait:
+            self._turns_to_wait -= 1
+        elif self._images is None:
+            name, kind, reliable = choice
+            try:
+                self._images = self._node.listen(kind, name, self._receive, STREAM if reliable else ANY_STREAM)
+            except rclpy_implementation.RCLError:
+                self._turns_to_wait = _RETYPING_TURNS

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
 from sensor_msgs.msg import CameraInfo, Image, JointState, PointCloud2, PointField
-from std_msgs.msg import Header, String
+from std_msgs.msg import Float64MultiArray, Header, MultiArrayDimension, String
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
@@ -144,17 +144,20 @@ def landmarks_from(message: PointCloud2) -> Array:
     return np.frombuffer(message.data, "<f4").reshape(-1, 3)[:, :2].astype(float)
 
 
-def face_message(face: dict[str, Array], header: Header) -> JointState:
-    """Each number is named after the array that it belongs to."""
-    names = [name for name, array in face.items() for _ in range(array.size)]
-    return JointState(header=header, name=names, position=[float(x) for array in face.values() for x in array.flat])
+def face_message(face: dict[str, Array]) -> Float64MultiArray:
+    """The flat arrays follow each other, and the layout gives their names and sizes."""
+    message = Float64MultiArray()
+    for name, values in face.items():
+        message.layout.dim.append(MultiArrayDimension(label=name, size=values.size))
+        message.data.frombytes(values.astype(float).tobytes())
+    return message
 
 
-def face_from(message: JointState) -> dict[str, Array]:
-    names, values = np.array(message.name), np.array(message.position)
-    if len(names) != len(values) or not np.isfinite(values).all():
-        raise InputError("a face needs one finite number for each name")
-    return {name: values[names == name] for name in dict.fromkeys(message.name)}
+def face_from(message: Float64MultiArray) -> dict[str, Array]:
+    values, ends = np.array(message.data), np.cumsum([0, *(part.size for part in message.layout.dim)])
+    if len(values) != ends[-1]:
+        raise InputError(f"a face has {len(values)} numbers, and its layout {ends[-1]}")
+    return {part.label: values[end - part.size : end] for part, end in zip(message.layout.dim, ends[1:], strict=True)}
 
 
 def saliency_message(saliency: SaliencyMap) -> Image:

@@ -11,7 +11,7 @@ from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.nodes import conversions, messages
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.join import StampJoin
-from ambient_gaze.nodes.topics import GAZE_POINT, GAZE_STATE, HEAD_POSE, PLAYBACK
+from ambient_gaze.nodes.topics import EVENTS, GAZE_POINT, GAZE_STATE, HEAD_POSE, PLAYBACK
 
 
 class DemoNode(StageNode):
@@ -28,7 +28,7 @@ class DemoNode(StageNode):
         self.subscribe(PLAYBACK, points.input(0))
         self.subscribe(GAZE_POINT, points.input(1))
         for index, topic in enumerate((PLAYBACK, HEAD_POSE, GAZE_STATE)):
-            self.subscribe(topic, states.input(index))
+            self.subscribe(topic, states.input(index), qos=EVENTS)
 
     def _on_point(self, playback: JointState, point: PointStamped) -> None:
         self.on_point(_frame_of(playback), messages.point_from(point.point)[:2])

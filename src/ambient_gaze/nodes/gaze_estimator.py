@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from sensor_msgs.msg import CameraInfo, Image, JointState
-from std_msgs.msg import Bool, Empty, Header, String
+from std_msgs.msg import Bool, Empty, Float64MultiArray, Header, String
 
 from ambient_gaze.desktop.monitors import find_monitor
 from ambient_gaze.errors import InputError, ProfileError
@@ -59,8 +59,9 @@ class GazeEstimatorNode(StageNode):
         for index, topic in enumerate((topics.HEAD_POSE, topics.HEAD_STATE, topics.EYES)):
             self.subscribe(topic, join.input(index))
         if self.settings.screen in ("auto", "topic"):
-            self.subscribe(topics.SCREEN, self._on_screen)
-        self.publish(topics.SCREEN, conversions.screen_message(self._own_screen))
+            self.subscribe(topics.SCREEN, self._on_screen, qos=topics.ALL_LATCHED)
+        if self.settings.screen != "topic":
+            self.publish(topics.SCREEN, conversions.screen_message(self._own_screen))
         self.serve("gaze/freeze", lambda: self._freeze(True))
         self.serve("gaze/resume", lambda: self._freeze(False))
         self.serve("gaze/reset", self._reset)
@@ -114,7 +115,7 @@ class GazeEstimatorNode(StageNode):
             self._screen_pose = pose
             self.publish(topics.SCREEN_POSE, messages.pose_message(pose, self._latest))
 
-    def _on_face(self, message: JointState) -> None:
+    def _on_face(self, message: Float64MultiArray) -> None:
         self._stage.face = conversions.face_from(message)
 
     def _on_camera(self, message: CameraInfo) -> None:

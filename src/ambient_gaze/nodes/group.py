@@ -1,19 +1,20 @@
 """Nodes that share a process, and the `main` of every node's executable."""
 
 import argparse
+import ctypes
 import logging
 import os
+import platform
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import cv2
 import rclpy
 from rclpy.context import Context
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
@@ -21,12 +22,13 @@ from threadpoolctl import threadpool_limits
 from ambient_gaze.errors import AmbientGazeError
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.environment import MISCONFIGURED, Network, NetworkSettings, ros_environment
+from ambient_gaze.nodes.executor import NodeThread
 
 if TYPE_CHECKING:
     from ambient_gaze.nodes.plan import Plan
 
 NodeT = TypeVar("NodeT", bound=StageNode)
-_DRAINING_TURNS = 10
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -40,13 +42,14 @@ class NodeGroup:
         os.environ.update(ros_environment(network))
         threadpool_limits(1)
         cv2.setNumThreads(1)
+        _reuse_frame_memory()
         self.stopped = threading.Event()
         self.signalled = 0
         self.nodes: list[StageNode] = []
         self.context = Context()
         rclpy.init(args=list(ros_arguments), context=self.context, signal_handler_options=SignalHandlerOptions.NO)
         self._namespace = namespace
-        self._spinners: dict[StageNode, _Spinner] = {}
+        self._threads: dict[StageNode, NodeThread] = {}
         self._failure: BaseException | None = None
 
     def __enter__(self) -> "NodeGroup":
@@ -68,20 +71,20 @@ class NodeGroup:
     def start(self) -> None:
         """Each node gets a thread, so that a slow one drops its own messages and holds up no other."""
         for node in self.nodes:
-            self._spinners[node] = _Spinner(node, self._fail)
+            self._threads[node] = NodeThread(node, self._fail)
 
     def wait(self) -> None:
         """Serve the nodes' windows until Ctrl-C, or until a node sets `stopped`."""
         windows = [node for node in self.nodes if node.has_window]
-        while not self.stopped.wait(0.005 if windows else 0.5):
+        while not self.stopped.wait(0.005 if windows else 0.1):
             for node in windows:
                 node.draw()
 
     def __exit__(self, *_: object) -> None:
         self.stopped.set()
         for node in self.nodes:  # in order, so that the last messages of each reach those after it
-            if node in self._spinners:
-                self._spinners[node].stop()
+            if node in self._threads:
+                self._threads[node].stop()
             try:
                 node.finish()
             except Exception as error:  # the other nodes may still have something to save
@@ -117,32 +120,6 @@ def planned_group(plan: "Plan") -> Iterator[NodeGroup]:
         yield group
 
 
-class _Spinner:
-    """Runs one node's callbacks on a thread."""
-
-    def __init__(self, node: StageNode, on_failure: Callable[[Exception], None]) -> None:
-        self._executor = SingleThreadedExecutor(context=node.context)
-        self._executor.add_node(node)
-        self._on_failure, self._stopping = on_failure, False
-        self._thread = threading.Thread(target=self._spin, name=node.name)
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopping = True
-        self._executor.wake()
-        self._thread.join()
-        self._executor.shutdown()
-
-    def _spin(self) -> None:
-        try:
-            while not self._stopping:
-                self._executor.spin_once()
-            for _ in range(_DRAINING_TURNS):
-                self._executor.spin_once(0)
-        except Exception as error:
-            self._on_failure(error)
-
-
 def run_node(node_class: type[StageNode]) -> None:
     """Run one node as a process of its own."""
     parser = argparse.ArgumentParser(
@@ -161,6 +138,13 @@ def run_node(node_class: type[StageNode]) -> None:
         parser.exit(MISCONFIGURED, f"{node_class.name}: {error}\n")
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # launch passes Ctrl-C on a second time
     sys.exit(0 if group.signalled in (0, signal.SIGINT) else 128 + group.signalled)
+
+
+def _reuse_frame_memory() -> None:
+    """glibc hands each freed frame back to the kernel, and then pays a page fault for every 4 KiB of the next."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 32 << 20)
 
 
 def _log_through(node: StageNode) -> None:

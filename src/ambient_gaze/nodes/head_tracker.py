@@ -15,7 +15,7 @@ from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.camera_input import CAMERA_TOPICS, CameraInput
 from ambient_gaze.nodes.group import run_node
 from ambient_gaze.nodes.settings import HeadTrackerSettings
-from ambient_gaze.nodes.topics import FACE, FROZEN, HEAD_POSE, HEAD_STATE, LANDMARKS, RESET, USED_CAMERA
+from ambient_gaze.nodes.topics import FACE, FROZEN, HEAD_POSE, HEAD_STATE, LANDMARKS, NO_FACE, RESET, USED_CAMERA
 
 
 class HeadTrackerNode(StageNode):
@@ -24,7 +24,7 @@ class HeadTrackerNode(StageNode):
     name = "head_tracker"
     settings_class = HeadTrackerSettings
     inputs = (*CAMERA_TOPICS, FROZEN, RESET)
-    outputs = (HEAD_POSE, HEAD_STATE, LANDMARKS, FACE, USED_CAMERA)
+    outputs = (HEAD_POSE, HEAD_STATE, NO_FACE, LANDMARKS, FACE, USED_CAMERA)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -60,6 +60,7 @@ class HeadTrackerNode(StageNode):
         self._face_found = head is not None
         self.counts["frames without a face" if head is None else "frames with a face"] += 1
         if head is None:
+            self.publish(NO_FACE, message.header)
             return
         actions = {f"action_{index}": value for index, value in enumerate(head.actions)}
         state = {"person": head.person, "frozen": self._tracker.frozen, **actions}
@@ -79,7 +80,7 @@ class HeadTrackerNode(StageNode):
         face = self._tracker.state()
         if face.keys() != self._shared.keys() or not all(np.array_equal(face[key], self._shared[key]) for key in face):
             self._shared = _copied(face)
-            self.publish(FACE, conversions.face_message(face, messages.header(self.now_ns(), "")))
+            self.publish(FACE, conversions.face_message(face))
 
 
 def _copied(face: dict[str, Array]) -> dict[str, Array]:

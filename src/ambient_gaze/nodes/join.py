@@ -12,7 +12,7 @@ class StampJoin:
     Items are forgotten by their age in the queue and not by their stamps, so time may jump back.
     """
 
-    def __init__(self, inputs: int, callback: Callable[..., None], depth: int = 15) -> None:
+    def __init__(self, inputs: int, callback: Callable[..., None], depth: int = 10) -> None:
         self._queues: list[dict[int, Any]] = [{} for _ in range(inputs)]
         self._callback, self._depth = callback, depth
 

@@ -8,10 +8,11 @@ from ambient_gaze.errors import InputError
 from ambient_gaze.nodes import conversions, messages
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.group import run_node
-from ambient_gaze.nodes.playing import Playing
-from ambient_gaze.nodes.settings import OPTICAL_FRAME, PlayerSettings
+from ambient_gaze.nodes.playing import PROGRESS_TOPICS, Playing
+from ambient_gaze.nodes.settings import PlayerSettings
 from ambient_gaze.nodes.topics import CAMERA_INFO, IMAGE, LABEL_TOPICS, SCREEN, SCREEN_FRAME, SCREEN_IMAGE, Topic
 from ambient_gaze.recordings.recording import Moment, Recording
+from ambient_gaze.recordings.settings import OPTICAL_FRAME
 
 CLOCK = Topic("/clock", Clock, "The bag's time, at each frame.")
 _LOOP_GAP_S = 0.2  # for the last frames to get through before time jumps back
@@ -22,6 +23,7 @@ class PlayerNode(StageNode):
 
     name = "player"
     settings_class = PlayerSettings
+    inputs = PROGRESS_TOPICS
     outputs = (CLOCK, IMAGE, CAMERA_INFO, *LABEL_TOPICS.values(), SCREEN, SCREEN_IMAGE)
     triggers = {"player/pause": "Hold the bag and its clock.", "player/resume": "Play on."}  # noqa: RUF012
 
@@ -68,6 +70,7 @@ class PlayerNode(StageNode):
             )
         if frame := moment.frame:
             header = messages.header(frame.stamp_ns, self._optical_frame)
+            self.playing.sending(header.stamp)
             self.publish(CAMERA_INFO, conversions.camera_message(frame.camera, header))
             self.publish(IMAGE, messages.image_message(frame.image, header))
         for label in moment.labels:

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from ambient_gaze.gaze.settings import GazeSettings, ProfileSettings
 from ambient_gaze.head.settings import HeadSettings
-from ambient_gaze.recordings.settings import OrientationSettings, SourceSettings
+from ambient_gaze.recordings.settings import OPTICAL_FRAME, OrientationSettings, SourceSettings
 from ambient_gaze.settings import Settings, SettingsT
 
-OPTICAL_FRAME = "camera_optical_frame"
+_EVERY_FRAME = "Slow a file or bag down when the nodes fall behind, so that they drop no frame."
 _OFFLINE = SourceSettings.model_fields
 
 
@@ -30,6 +30,7 @@ def is_device(source: str) -> bool:
 class PlaybackSettings(Settings):
     rate: float = Field(1.0, ge=0.01, le=100, description="How fast a file or bag plays; 1 is as it was recorded.")
     loop: bool = Field(False, description="Start a file or bag again when it ends.")
+    every_frame: bool = Field(False, description=_EVERY_FRAME)
     wait_for_nodes: str = Field(
         "", description="Names of nodes, between spaces, that must be up before a file or bag starts to play."
     )
@@ -47,6 +48,7 @@ class CameraSettings(PlaybackSettings):
 
 class PlayerSettings(PlaybackSettings, SourceSettings):
     bag: str = Field("", description="The bag to play: its folder, or one .mcap or .db3 file.")
+    every_frame: bool = Field(True, description=_EVERY_FRAME)
     start_paused: bool = Field(False, description="Wait for the service `player/resume`.")
 
 

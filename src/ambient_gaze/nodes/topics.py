@@ -6,7 +6,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState, PointCloud2
-from std_msgs.msg import Bool, Empty, String
+from std_msgs.msg import Bool, Empty, Float64MultiArray, Header, String
 
 from ambient_gaze.labels.label import LabelKind
 
@@ -18,6 +18,7 @@ STREAM = QoSProfile(depth=5)
 ANY_STREAM = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)  # hears publishers of either kind
 EVENTS = QoSProfile(depth=100)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+ALL_LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # to hear several publishers
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,9 @@ CAMERA_INFO = Topic("camera/camera_info", CameraInfo, "The camera's calibration.
 PLAYBACK = Topic("camera/playback", JointState, "While a file plays: each frame's `frame` and `time_s` in it.", EVENTS)
 HEAD_POSE = Topic("head/pose", PoseWithCovarianceStamped, "The head in the optical frame.")
 HEAD_STATE = Topic("head/state", JointState, "`person` (0 is the owner), `frozen`, and the facial actions.")
+NO_FACE = Topic("head/no_face", Header, "The header of each frame in which there is no face.")
 LANDMARKS = Topic("head/landmarks", PointCloud2, "The face's landmarks: x and y in image pixels.")
-FACE = Topic("head/face", JointState, "The owner's face shape, on its way to the profile.", LATCHED)
+FACE = Topic("head/face", Float64MultiArray, "The owner's face shape, on its way to the profile.", LATCHED)
 USED_CAMERA = Topic("head/camera_info", CameraInfo, "The calibration in use, for upright frames.", LATCHED)
 FROZEN = Topic("head/frozen", Bool, "Whether the head tracker is to stop learning faces.", LATCHED)
 RESET = Topic("head/reset", Empty, "Makes the head tracker forget every face.", EVENTS)

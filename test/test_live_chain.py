@@ -1,0 +1,174 @@
+"""The chain of nodes on real rclpy: its topics, its cameras, bad input, and its services."""
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+import cv2
+import numpy as np
+from live_chain import CLICKS, TRUTH, Feed, pictures, stamp_of, start_chain
+from sensor_msgs.msg import CompressedImage
+
+from ambient_gaze import sample
+from ambient_gaze.gaze.profile import read_profile
+from ambient_gaze.labels.label import Label
+from ambient_gaze.nodes import conversions, messages, topics
+from ambient_gaze.recordings.screen_file import read_screen
+
+SCREEN = read_screen(sample.SCREEN)
+
+
+def miss_px(point_message, click):
+    return np.hypot(point_message.point.x - TRUTH["gaze_x"][click], point_message.point.y - TRUTH["gaze_y"][click])
+
+
+def test_the_outputs_carry_the_frames_stamp_and_agree_with_each_other(ros):
+    start_chain(ros)
+    outputs = (topics.HEAD_POSE, topics.EYES, topics.LANDMARKS, topics.GAZE_SCREEN, topics.GAZE_RAY, topics.GAZE_POINT)
+    received, screens, poses = (
+        [ros.collect(topic) for topic in outputs],
+        *map(ros.collect, (topics.SCREEN, topics.SCREEN_POSE)),
+    )
+    Feed(ros).play(range(10))
+    ros.until(lambda: all(len(each) == 10 for each in received) and screens and poses)
+    head, _, landmarks, on_screen, ray, point = last = [each[-1] for each in received]
+    assert {messages.stamp_of(message) for message in last} == {stamp_of(9)}
+    assert [message.header.frame_id for message in last] == ["lens"] * 3 + ["screen", "lens", "screen_pixels"]
+    true_m = [TRUTH[axis][0] for axis in ("head_x", "head_y", "head_z")]
+    assert messages.pose_from(head).position_m == pytest.approx(true_m, abs=0.08)
+    assert conversions.landmarks_from(landmarks).mean(0) == pytest.approx([305, 240], abs=40)
+    assert miss_px(point, 0) < 400
+    point_px, gaze = messages.point_from(point.point)[:2], messages.pose_from(ray)
+    assert messages.pose_from(on_screen).position_m == pytest.approx(SCREEN.to_metres(point_px))
+    assert (np.linalg.eigvalsh(on_screen.pose.covariance.reshape(6, 6)[:2, :2]) > 0).all()
+    assert SCREEN.hit_px(messages.pose_from(poses[-1]), gaze.position_m, gaze.rotation[:, 0]) == pytest.approx(
+        point_px, abs=2
+    )
+    assert conversions.screen_from(screens[-1]) == SCREEN
+
+
+def jpeg(image, header):
+    return CompressedImage(header=header, format="jpeg", data=cv2.imencode(".jpg", image)[1].tobytes())
+
+
+@pytest.mark.parametrize(
+    "camera",
+    [
+        {"qos": topics.ANY_STREAM},
+        {"topic": topics.COMPRESSED, "encode": jpeg},
+        {"topic": topics.Topic(topics.IMAGE.name, CompressedImage, ""), "encode": jpeg},
+    ],
+    ids=["best effort", "compressed", "compressed under the raw name"],
+)
+def test_any_camera_is_heard(ros, camera):
+    for name in ("head_tracker", "eye_cropper", "gaze_estimator"):
+        ros.spawn(name, screen=sample.SCREEN)
+    feed = Feed(ros, **camera)
+    feed.push_through(9)
+    assert miss_px(ros.until(lambda: feed.points)[-1], 0) < 400
+
+
+def test_late_early_and_shuffled_labels_meet_their_own_frames(ros):
+    start_chain(ros)
+    paired, feed = ros.collect(topics.PAIRED), Feed(ros)
+    feed.label(Label(stamp_of(46) + 5_000_000, "click", CLICKS[46]))
+    feed.play(range(40), clicks=False)
+    for frame in (34, 10, 22):
+        feed.label(Label(stamp_of(frame) - 5_000_000, "dot", CLICKS[frame]))
+    feed.play(range(40, 52), clicks=False)
+    labels = [conversions.paired_from(message) for message in paired]
+    assert [label.stamp_ns for label in labels] == [stamp_of(frame) for frame in (34, 10, 22, 46)]
+    assert [label.kind for label in labels] == ["dot", "dot", "dot", "click"]
+    assert labels[0].point.tolist() == CLICKS[34].tolist()
+    assert feed.state.labels_learned == 4
+
+
+def test_with_no_screen_there_is_a_ray_and_targets_teach(ros):
+    start_chain(ros, screen="none")
+    rays, feed = ros.collect(topics.GAZE_RAY), Feed(ros)
+    feed.play(range(11), clicks=False)
+    target = Label(stamp_of(10), "target", SCREEN.pose().apply(SCREEN.to_metres(CLICKS[10])))
+    feed.label(target, frame_id="base_link")
+    feed.label(target)
+    feed.play(range(11, 15))
+    assert feed.state.labels_learned == 1
+    assert len(rays) >= 14
+    assert not feed.points
+
+
+def test_bad_input_and_jumps_in_time_do_no_harm(ros):
+    nodes, feed = start_chain(ros), Feed(ros)
+    feed.play(range(24))
+    feed.label(Label(stamp_of(20), "click", np.array([np.nan, 5.0])))
+    feed.label(Label(stamp_of(20), "target", np.array([0.0, np.inf, 0.0])))
+    feed.label(Label(stamp_of(20), "click", np.array([1e300, -1e300])))
+    cut_short = messages.image_message(pictures()[24], messages.header(stamp_of(24), "lens"))
+    cut_short.data = cut_short.data[:1000]
+    feed.images.publish(cut_short)
+    feed.show(25, stamp_ns=0)
+    feed.send(26, image=np.zeros((2, 2), np.uint8))
+    for frame in range(27, 35):
+        feed.show(frame, image=cv2.resize(pictures()[frame], (1280, 960)))
+    assert miss_px(feed.points[-2], 2) < 250
+    feed.label(Label(0, "click", CLICKS[34]))
+    feed.play(range(35, 38))
+    assert feed.state.labels_learned == 3
+    for frame in range(10):
+        feed.show(frame, stamp_ns=1 + frame * 33_333_333)
+    assert (
+        miss_px(ros.until(lambda: messages.stamp_of(feed.points[-1]) == feed.state.stamp_ns and feed.points[-1]), 0)
+        < 250
+    )
+    assert nodes["labeller"].counts["messages refused"] == 2
+    assert nodes["head_tracker"].counts["messages refused"] == 1
+
+
+def test_services_freeze_resume_save_and_reset_both_learners(ros, tmp_path):
+    profile = tmp_path / "me.npz"
+    start_chain(ros, profile=str(profile))
+    heads, faces, feed = ros.collect(topics.HEAD_STATE), ros.collect(topics.FACE), Feed(ros)
+    feed.play(range(15))
+    assert ros.call("gaze/freeze").success
+    feed.play(range(15, 28))
+    assert (feed.state.labels_learned, feed.state.frozen, messages.numbers_from(heads[-1])["frozen"]) == (1, True, 1)
+    assert ros.call("gaze/resume").success
+    feed.play(range(28, 40))
+    assert (feed.state.labels_learned, messages.numbers_from(heads[-1])["frozen"]) == (2, 0)
+
+    ros.until(lambda: faces and faces[-1].data)
+    assert str(profile) in ros.call("gaze/save").message
+    assert read_profile(profile).labels_learned == 2
+    assert read_profile(profile).face.keys() == conversions.face_from(faces[-1]).keys()
+    status = ros.status("gaze_estimator")
+    assert {pair.key: pair.value for pair in status.values}["labels learned"] == "2"
+
+    assert ros.call("gaze/reset").success
+    ros.until(lambda: not faces[-1].data)
+    assert (read_profile(profile).labels_learned, read_profile(profile).face) == (0, {})
+
+
+def test_save_says_when_no_profile_is_named(ros):
+    start_chain(ros)
+    response = ros.call("gaze/save")
+    assert not response.success
+    assert "profile" in response.message
+
+
+def test_the_screen_of_a_bag_is_taken_up(ros):
+    start_chain(ros, screen="auto")
+    feed = Feed(ros)
+    feed.play(range(2))
+    assert not feed.points
+    ros.publish(topics.SCREEN, conversions.screen_message(SCREEN))
+    feed.play(range(2, 10))
+    assert miss_px(feed.points[-1], 0) < 400
+
+
+def test_a_damaged_profile_ends_the_node_and_is_left_alone(ros, tmp_path):
+    profile = tmp_path / "me.npz"
+    profile.write_text("notes")
+    process = ros.spawn("gaze_estimator", profile=profile)
+    assert process.wait(90) == 2
+    assert process.log.count("\n") == 1
+    assert str(profile) in process.log
+    assert profile.read_text() == "notes"
