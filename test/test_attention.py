@@ -1,5 +1,7 @@
 """The attention stage on made-up gaze."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -74,6 +76,15 @@ def test_the_chance_of_a_rectangle_agrees_with_random_rays_on_a_tilted_screen(ti
     expected = np.mean((x > 1200) & (x < 1500) & (y > 300) & (y < 460))
     result = stage_with(text, SCREEN, region_pull_deg=0).process(0, gaze, screen_pose=pose)
     assert result.probabilities["button"] == pytest.approx(expected, abs=0.03)
+
+
+def test_on_the_screen_the_points_own_covariance_counts():
+    text = "button: {shape: rectangle, left_px: 800, top_px: 0, width_px: 200, height_px: 1080}"
+    point_px = np.array([950.0, 540.0])
+    ray = look(SCREEN.pose().apply(SCREEN.to_metres(point_px)), 6.0)
+    gaze = replace(ray, point_px=point_px, covariance_px2=50.0**2 * np.eye(2))
+    expected = stats.norm.cdf(1) - stats.norm.cdf(-3)
+    assert chances(stage_with(text, SCREEN, region_pull_deg=0), gaze)["button"] == pytest.approx(expected, abs=0.02)
 
 
 def test_a_tiny_region_has_the_odds_that_bayes_gives():

@@ -43,7 +43,7 @@ class _Run:
     def stray_deg(self, gaze: Gaze) -> float:
         """Measured to a point in space, so a head that moves while the eyes hold on to something does not stray."""
         expected = unit(self._looked_at_m / self.frames - gaze.origin_m)
-        return float(np.degrees(np.arccos(min(1.0, max(-1.0, expected @ gaze.direction)))))
+        return float(np.degrees(np.arccos(min(1.0, max(-1.0, float(expected @ gaze.direction))))))
 
     def event(self) -> Event:
         shares = {"": self.frames - sum(self._probabilities.values()), **self._probabilities}

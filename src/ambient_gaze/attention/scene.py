@@ -44,9 +44,12 @@ class Scene:
                     self.solids.pop(name, None)
                 else:
                     self.solids[name] = Solid(pose @ solid.pose, solid.half_size_m, solid.is_sphere)
-        self._names = list(self.solids)
-        self._centres_m = np.array([solid.pose.position_m for solid in self.solids.values()]).reshape(-1, 3)
-        self._bounds_m = np.array([np.linalg.norm(solid.half_size_m) for solid in self.solids.values()])
+        solids, self._names = self.solids.values(), list(self.solids)
+        self._rotations = np.array([solid.pose.rotation for solid in solids]).reshape(-1, 3, 3)
+        self._centres_m = np.array([solid.pose.position_m for solid in solids]).reshape(-1, 3)
+        self._halves_m = np.array([solid.half_size_m for solid in solids]).reshape(-1, 3)
+        self._spheres = np.array([solid.is_sphere for solid in solids], bool)
+        self._bounds_m = np.linalg.norm(self._halves_m, axis=1)
 
     def probabilities(self, gaze: Gaze, pull_deg: float) -> Mapping[str, float]:
         result = dict.fromkeys(self.regions, 0.0)
@@ -54,15 +57,20 @@ class Scene:
         deviations_rad = np.sqrt(np.maximum(variances[1:], 1e-12))
         offsets_m = self._centres_m - gaze.origin_m
         distances_m = np.maximum(np.linalg.norm(offsets_m, axis=1), _TOUCHING_M)
-        aside_m = np.linalg.norm(offsets_m - distances_m[:, None] * gaze.direction, axis=1)
-        near = np.flatnonzero(aside_m < 2 * self._bounds_m + (_REACH + 1) * deviations_rad[1] * distances_m)
+        aside_rad = np.arccos(np.clip(offsets_m @ gaze.direction / distances_m, -1, 1))
+        radii_rad = np.where(self._bounds_m < distances_m, np.pi / 2 * self._bounds_m / distances_m, np.pi)  # or less
+        near = np.flatnonzero(aside_rad < radii_rad + _REACH * deviations_rad[1])
         if not len(near):
             return result
 
         rays = unit(gaze.direction + _OFFSETS.T @ (axes[:, 1:] * deviations_rad).T).T
-        least_m = _SPACING * deviations_rad[1] * distances_m  # so that no region slips between the rays
-        crossings = [_cross(self.solids[self._names[index]], gaze.origin_m, rays, least_m[index]) for index in near]
-        entries_m, exits_m, areas_m2 = (np.array(column) for column in zip(*crossings, strict=True))
+        rotations, halves_m, spheres = self._rotations[near], self._halves_m[near], self._spheres[near]
+        least_m = _SPACING * deviations_rad[1] * distances_m[near, None]  # so that no region slips between the rays
+        halves_m = np.where(halves_m > 0, np.maximum(halves_m, least_m), 0.0)
+        eyes_m = -(offsets_m[near, None] @ rotations)[:, 0]  # in each solid's own frame
+        entries_m, exits_m = _crossings_m(eyes_m, rotations.transpose(0, 2, 1) @ rays, halves_m, spheres)
+        faces_m2 = 4 * halves_m[:, [1, 2, 0]] * halves_m[:, [2, 0, 1]] * np.abs(eyes_m) / distances_m[near, None]
+        areas_m2 = np.where(spheres, np.pi * halves_m[:, 0] ** 2, faces_m2.sum(1))
         areas_sr = np.maximum(areas_m2 / distances_m[near] ** 2, 1e-12)
         # A ray sees what it meets before it first leaves a region. Of nested regions, the smallest is meant.
         seen = np.isfinite(entries_m) & (entries_m <= exits_m.min(0) + _TOUCHING_M)
@@ -73,20 +81,13 @@ class Scene:
         return result
 
 
-def _cross(solid: Solid, origin_m: Array, rays: Array, least_m: float) -> tuple[Array, Array, float]:
-    """How far along each of the rays (3, n) it enters and leaves the solid (inf for a miss), and the area in view."""
-    start_m = (origin_m - solid.pose.position_m) @ solid.pose.rotation
-    along = solid.pose.rotation.T @ rays
-    half_m = np.where(solid.half_size_m > 0, np.maximum(solid.half_size_m, least_m), 0.0)
+def _crossings_m(starts_m: Array, along: Array, halves_m: Array, spheres: Array) -> tuple[Array, Array]:
+    """How far along the rays (solids, 3, rays) from `starts_m` each solid is entered and left; inf for a miss."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        if solid.is_sphere:
-            middle_m = -start_m @ along
-            chord_m = np.sqrt(middle_m**2 - start_m @ start_m + half_m[0] ** 2)
-            entry_m, exit_m, area_m2 = middle_m - chord_m, middle_m + chord_m, np.pi * half_m[0] ** 2
-        else:
-            low_m, high_m = (-half_m - start_m)[:, None] / along, (half_m - start_m)[:, None] / along
-            entry_m, exit_m = np.minimum(low_m, high_m).max(0), np.maximum(low_m, high_m).min(0)
-            faces_m2 = 4 * half_m[[1, 2, 0]] * half_m[[2, 0, 1]]
-            area_m2 = faces_m2 @ np.abs(start_m) / max(float(np.linalg.norm(start_m)), _TOUCHING_M)
-    hit = (entry_m <= exit_m) & (exit_m > 0)
-    return np.where(hit, entry_m, np.inf), np.where(hit, exit_m, np.inf), float(area_m2)
+        low_m, high_m = (-halves_m - starts_m)[..., None] / along, (halves_m - starts_m)[..., None] / along
+        entries_m, exits_m = np.minimum(low_m, high_m).max(1), np.maximum(low_m, high_m).min(1)
+        middles_m = -(starts_m[spheres, None] @ along[spheres])[:, 0]
+        chords_m = np.sqrt(middles_m**2 + (halves_m[spheres, 0] ** 2 - (starts_m[spheres] ** 2).sum(1))[:, None])
+    entries_m[spheres], exits_m[spheres] = middles_m - chords_m, middles_m + chords_m
+    hit = (entries_m <= exits_m) & (exits_m > 0)
+    return np.where(hit, entries_m, np.inf), np.where(hit, exits_m, np.inf)

@@ -11,11 +11,13 @@ from ambient_gaze.attention.focus import Focus
 from ambient_gaze.attention.regions import SCREEN, Regions, default_regions, read_regions
 from ambient_gaze.attention.scene import Scene
 from ambient_gaze.attention.settings import AttentionSettings
-from ambient_gaze.gaze.estimator import Gaze
+from ambient_gaze.eyes.crop import Eyes
+from ambient_gaze.gaze.estimator import Gaze, gaze_through_point
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
 
 LONGEST_BLINK_S = 1.0  # eyes that stay shut for longer are resting
+_NEAR_SCREEN = 0.6  # from its centre, in widths and heights
 _SLOWEST_FRAME_S = 1.5  # a longer wait for a frame is a break in the stream
 
 
@@ -67,7 +69,7 @@ class AttentionStage:
         self._stamp_ns = stamp_ns
         if gaze is not None and usable:
             self._gaze_ns = stamp_ns
-            self._probabilities = self.scene.probabilities(gaze, self._settings.region_pull_deg)
+            self._probabilities = self.scene.probabilities(self._as_on_screen(gaze), self._settings.region_pull_deg)
             events += self._fixations.update(gaze, self._probabilities)
             events += self._focus.update(stamp_ns, self._probabilities)
         if self._focus.region not in self.scene.regions and self._focus.region:
@@ -81,6 +83,17 @@ class AttentionStage:
         """End whatever is under way, as at the end of a recording."""
         self._shut_ns = None
         return self._lose()
+
+    def _as_on_screen(self, gaze: Gaze) -> Gaze:
+        """Clicks pin down the point better than the ray, which shares the doubt about where the screen stands."""
+        screen, point_px, covariance_px2 = self._screen, gaze.point_px, gaze.covariance_px2
+        if not (screen and self._has_screen_regions) or point_px is None or covariance_px2 is None:
+            return gaze
+        if not (np.abs(point_px / screen.size_px - 0.5) < _NEAR_SCREEN).all():
+            return gaze
+        eyes = Eyes(gaze.stamp_ns, np.empty(0), Pose(np.eye(3), gaze.origin_m))
+        seen = gaze_through_point(eyes, screen, self._frames[SCREEN], point_px, covariance_px2)
+        return seen if _is_finite(seen) else gaze
 
     def _lose(self) -> list[Event]:
         self._probabilities = {}
@@ -97,6 +110,7 @@ class AttentionStage:
 
     def _build(self) -> None:
         self.scene = Scene(default_regions(self._screen) if self._regions is None else self._regions, self._screen)
+        self._has_screen_regions = any(region.frame == SCREEN for region in self.scene.regions.values())
         for frame, pose in self._frames.items():
             self.scene.place(frame, pose)
 

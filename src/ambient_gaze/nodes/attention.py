@@ -9,10 +9,11 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from ambient_gaze.attention.events import Attention, Event
+from ambient_gaze.attention.regions import OPTICAL, format_regions, parse_regions
 from ambient_gaze.attention.regions import SCREEN as SCREEN_FRAME
-from ambient_gaze.attention.regions import format_regions, parse_regions
 from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.attention.stage import AttentionStage
+from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.nodes import attention_messages as wire
@@ -118,6 +119,8 @@ class AttentionNode(StageNode):
             self.problems["unplaced"] = f"region {names[0]!r} is left out: it needs {need}"
 
     def _on_frame(self, message: TransformStamped) -> None:
+        if message.child_frame_id in (OPTICAL, SCREEN_FRAME):
+            raise InputError("the optical frame and the screen do not come from TF")
         self._stage.place(message.child_frame_id, wire.transform_from(message))
         self._placed_ns[message.child_frame_id] = messages.stamp_of(message)
 

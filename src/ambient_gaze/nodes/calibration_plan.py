@@ -9,9 +9,10 @@ from ambient_gaze.desktop.session import has_display
 from ambient_gaze.errors import InputError
 from ambient_gaze.nodes.catalogue import NODES
 from ambient_gaze.nodes.plan import LiveSettings, Plan, plan_live
+from ambient_gaze.settings import Settings
 
 _STAGES = ("calibrator", "camera", "head_tracker", "gaze_estimator")
-CALIBRATION_SETTINGS = (LiveSettings, *(NODES[name] for name in _STAGES))
+CALIBRATION_SETTINGS: tuple[type[Settings], ...] = (LiveSettings, *(NODES[name] for name in _STAGES))
 # Only the window may teach, or the test would be learned from. A parameter file may well say otherwise, for `run`.
 FIXED = {
     **dict.fromkeys(("freeze", "mouse", "view", "capture_screen", "external_screen_image"), False),
