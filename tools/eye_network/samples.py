@@ -29,6 +29,7 @@ class Sensor:
     exposure: float
     gamma: float
     quality: int
+    denoising: float
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Sensor":
@@ -40,6 +41,7 @@ class Sensor:
             exposure=np.exp(rng.uniform(np.log(35), np.log(200))),
             gamma=np.exp(rng.normal(0.1, 0.25)),
             quality=int(rng.uniform(45, 98)),
+            denoising=rng.uniform(4, 14) * (rng.random() < 0.35),
         )
 
     def capture(self, picture: Array, camera: Camera, rng: np.random.Generator) -> Frame:
@@ -47,8 +49,12 @@ class Sensor:
         grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY).astype(np.float32)
         grey = cv2.resize(grey, (width, width // 2), interpolation=cv2.INTER_AREA)
         grey = cv2.GaussianBlur(grey, (0, 0), self.blur_px * np.exp(rng.normal(0, 0.12)))
+        if rng.random() < 0.08:  # the head moved during the exposure
+            grey = cv2.blur(grey, (1 + 2 * rng.integers(0, [3, 2])).tolist())
         grey = self.exposure * (grey / (grey.mean() + 1e-3)) ** np.float32(self.gamma)
         grey += self.noise * rng.standard_normal(grey.shape, np.float32)
+        if self.denoising:
+            grey = cv2.bilateralFilter(grey, 5, self.denoising, 1.5)
         image = cv2.addWeighted(grey, 1 + self.sharpening, cv2.blur(grey, (3, 3)), -self.sharpening, 0, dtype=cv2.CV_8U)
         image = cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, self.quality])[1], 0)
         focal_px = camera.focal_px * width / WIDTH_PX
@@ -104,7 +110,7 @@ class Sampler:
 
     def _faces(self, rng: np.random.Generator, neutral_m: Array, centres_m: Array, looks: Array) -> tuple[Array, Array]:
         """Lids follow the gaze as far as this person's do, then close by a chosen share of what is left open."""
-        eagerness = rng.uniform(0.9, 1.5) if rng.random() < 0.8 else rng.uniform(0.3, 1)
+        eagerness = rng.triangular(0.25, 0.9, 1.55)
         follow = eagerness * np.exp(rng.normal([0, 0.15, -0.3, -0.3], 0.15))
         following = np.maximum(looks[:, [2, 2, 1, 1]] * [-1, 1, 1, -1], 0) * follow / 0.45
         habit = rng.exponential(0.15, len(_MOODS)) * (rng.random(len(_MOODS)) < 0.6)
@@ -119,7 +125,7 @@ class Sampler:
         def gap_m(points_m: Array) -> Array:
             return points_m[..., middle[0], 2].mean(-1) - points_m[..., middle[1], 2].mean(-1)
 
-        closures = np.where(rng.random(SHOTS) < 0.13, np.minimum(rng.uniform(0.15, 1.25, SHOTS), 1), 0)
+        closures = np.where(rng.random(SHOTS) < 0.14, np.minimum(rng.uniform(0.1, 1.2, SHOTS), 1), 0)
         droop = np.clip(rng.normal(rng.uniform(-0.15, 0.12), 0.03, SHOTS), -0.2, 0.3)
         shutting = np.maximum(gap_m(vertices_m), 0) / -gap_m(self._blink_m) * (droop + closures * (1.04 - droop))
         vertices_m += shutting.astype(np.float32)[:, None, None] * self._blink_m
