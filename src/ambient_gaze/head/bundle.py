@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ FRAME_COUNT = 7  # n
 SHAPE_RANGE = 2.0  # deviations (2.8)
 POSE_RANGE = np.array([0.02, 0.02, 0.04, 0.1, 0.1, 0.1])  # λ_p (2.7), in metres and radians
 ACTION_RANGE = 1.0  # λ_a, in deviations
-_FIRST_PERIOD_S, _LAST_PERIOD_S, _SLOWING = 0.1, 2.0, 0.01  # each result lengthens the wait for the next
+_FIRST_PERIOD_S, _LAST_PERIOD_S, _SLOWING = 0.15, 2.0, 0.02  # each result lengthens the wait for the next
 _MEMORY = 500  # results in the running mean, at most, so that a restored shape can still mend
 
 
@@ -26,6 +27,12 @@ class View:
     sighting: Sighting
     pose: Pose
     actions: Array
+
+
+class Adjustment(NamedTuple):
+    views: list[View]
+    shape: Array
+    cost: float
 
 
 def widest_set(views: list[View]) -> list[View]:
@@ -40,7 +47,7 @@ def widest_set(views: list[View]) -> list[View]:
 
 def adjust(
     model: FaceModel, views: list[View], shape: Array, shape_prior: float, steps: int
-) -> tuple[list[View], Array]:
+) -> Adjustment:
     """Minimise (2.6) by Levenberg-Marquardt steps that are clipped to the bounds."""
     ranges = np.r_[POSE_RANGE, np.full(model.action_count, ACTION_RANGE)]
     moves = np.zeros((len(views), len(ranges)))
@@ -59,7 +66,12 @@ def adjust(
             best, best_views, moves, shape, damping = trial, moved, new_moves, new_shape, damping / 10
         else:
             damping *= 30
-    return best_views, shape
+    return Adjustment(best_views, shape, best.cost)
+
+
+def least_cost(model: FaceModel, views: list[View]) -> float:
+    """How well any face can explain the views: the sum of squares, priors included, after an adjustment."""
+    return adjust(model, views, np.zeros(model.shape_count), shape_prior=3.0, steps=2).cost
 
 
 def glimpse_shape(model: FaceModel, view: View) -> Array:
@@ -111,10 +123,13 @@ class ShapeLearner:
         self.forget()
 
     def forget(self) -> None:
-        self._job: Background[tuple[list[View], Array]] = Background(self._live)
+        self.drop_views()
+        self.restore(np.zeros(self._model.shape_count), 0)
+
+    def drop_views(self) -> None:
+        self._job: Background[Adjustment] = Background(self._live)
         self._views: list[View] = []
         self._last_ns: int | None = None
-        self.restore(np.zeros(self._model.shape_count), 0)
 
     def restore(self, shape: Array, count: int) -> None:
         self.shape, self.count = shape, count
@@ -126,12 +141,12 @@ class ShapeLearner:
     def add(self, stamp_ns: int, view: View) -> None:
         self._last_ns = stamp_ns
         views = widest_set([*self._views, view])
-        steps = 2 if self._views else 10
+        steps = 1 if self._views else 5
         self._job.start(partial(adjust, self._model, views, self.shape, self._shape_prior, steps))
 
     def collect(self, wait: bool = False) -> None:
         """Take in the adjustment that has finished, if one has."""
         if result := self._job.collect(wait):
-            self._views, shape = result
+            self._views, shape, _ = result
             count = min(self.count + 1, _MEMORY)
             self.restore(self.shape + (shape - self.shape) / count, count)

@@ -13,10 +13,10 @@ from ambient_gaze.head.landmarks import Landmarker, Landmarks, Region
 from ambient_gaze.head.surface import detail
 from ambient_gaze.models import ModelSettings
 
-_LEAST_PRESENCE = 0.0
+_KEPT_PRESENCE, _NEW_PRESENCE = 0.0, 2.0  # logits: a face has to be clearer to be taken up than to be kept
 _MOST_MISFIT = 2.0
 _MOST_REGION_SHIFT = 0.07  # of its side: the network is less exact on a face that is further off its centre
-_TRIES = 3
+_TRIES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +43,18 @@ class FaceReader:
         self._landmarker = Landmarker(settings)
         self._model = model
 
-    def read(self, frame: Frame, region: Region, shape: Array) -> Face | None:
+    def read(self, frame: Frame, region: Region, shape: Array, new: bool = False) -> Face | None:
         """The face in or near a region, if there is one."""
         for _ in range(_TRIES):
             landmarks = self._landmarker.locate(frame.image, region)
-            if landmarks.presence < _LEAST_PRESENCE:
+            if landmarks.presence < _KEPT_PRESENCE:
                 return None
             asked, region = region, Region.of_landmarks(landmarks.points_px)
             shift_px = np.hypot(*(region.centre_px - asked.centre_px)) + abs(region.side_px - asked.side_px) / 2
             if shift_px < _MOST_REGION_SHIFT * region.side_px:
-                break
-        return self.fit(frame, landmarks, region, shape)
+                clear = landmarks.presence > _NEW_PRESENCE or not new
+                return self.fit(frame, landmarks, region, shape) if clear else None
+        return None
 
     def fit(self, frame: Frame, landmarks: Landmarks, region: Region, shape: Array) -> Face | None:
         model = self._model

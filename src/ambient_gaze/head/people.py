@@ -1,24 +1,33 @@
-"""Deciding whose face is being followed."""
+"""Deciding whose face is being followed. Evidence is in rough log odds that two looks are of one person."""
 
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 
 from ambient_gaze.head.bundle import ShapeLearner
 from ambient_gaze.head.looks import Look
 from ambient_gaze.head.person import Person
 from ambient_gaze.head.state import OWNER
 
-# The evidence that a face needs to be taken for a known person. Disowning the owner costs them their profile, so
-# the benefit of the doubt is theirs.
-SAME_TRACK = -6.0  # the face stayed where it was, but its picture changed at once
-RETURNED = -3.5
-RETURNED_LATER = -5.0  # the light may be another by now
-SURE = 2.0  # it is somewhere that they cannot have got to, or they have been told apart before
-_SAME_LIGHT_NS = 5_000_000_000
-_TRIAL_CHECKS = 10
+SURE = 2.0
+_LIKELY = -1.0
+_SAME_LIGHT_NS = 3_000_000_000
+_QUICK_CHECKS, _MOST_TRIAL_CHECKS = 10, 30
 _QUICK_CHECK_NS, _SLOW_CHECK_NS = 150_000_000, 700_000_000
 _STRANGER_COUNT = 8
+
+
+class Arrival(Enum):
+    """How a face turned up, and the evidence that it then needs to be the person who was last followed.
+
+    Disowning the owner costs them the use of their profile, so the benefit of the doubt is theirs.
+    """
+
+    IN_PLACE = -6.0  # it stayed where it was, but its picture changed at once
+    NEARBY = -3.5
+    LATER = -5.0  # the light may be another by now
+    ELSEWHERE = SURE  # where that person cannot have got to
 
 
 @dataclass
@@ -26,17 +35,22 @@ class Track:
     """An unbroken stretch of one face."""
 
     person: Person
-    start_ns: int
+    start_ns: int  # when this person's stay in the view began
     checked_ns: int
-    needed: float  # the evidence below which the face is not this person's after all
-    evidence: float  # smoothed
+    evidence: float  # that it is this person's face, smoothed
+    arrival: Arrival = Arrival.NEARBY
+    confirmed: bool = False  # nothing is learned of the face until it is
     owner_evidence: float = 0.0  # smoothed, while the face is taken for a stranger's
     checks: int = 0
-    confirmed: bool = False  # nothing is learned until it is
 
     def is_due(self, stamp_ns: int) -> bool:
-        period_ns = _QUICK_CHECK_NS if self.checks < _TRIAL_CHECKS else _SLOW_CHECK_NS
-        return stamp_ns - self.checked_ns >= period_ns
+        period_ns = _QUICK_CHECK_NS if self.checks < _QUICK_CHECKS else _SLOW_CHECK_NS
+        return abs(stamp_ns - self.checked_ns) >= period_ns
+
+    def resume(self, before: "Track") -> None:
+        """Carry on from the same person's track after a short break."""
+        self.start_ns, self.owner_evidence = before.start_ns, before.owner_evidence
+        self.confirmed |= before.confirmed and self.evidence > _LIKELY
 
 
 class People:
@@ -48,22 +62,18 @@ class People:
         self._strangers: list[Person] = []
         self._last_number = OWNER
 
-    def evidence(self, person: Person, look: Look, stamp_ns: int) -> float:
-        return person.evidence(look, _just_seen(person, stamp_ns))
-
-    def recognise(self, look: Look, stamp_ns: int, last: Person | None, needed: float) -> Track | None:
-        """A track of the known person who is likeliest to have this look. `needed` is for the `last` one followed."""
+    def recognise(self, look: Look, stamp_ns: int, last: Person | None, arrival: Arrival) -> Track | None:
+        """A track of the known person who has this look: the `last` one followed if it can be, else the likeliest."""
         if self.owner.looks is None:
-            return Track(self.owner, stamp_ns, stamp_ns, needed, 0.0, confirmed=True)
+            return Track(self.owner, stamp_ns, stamp_ns, 0.0, confirmed=True)
         tracks = []
         for person in (self.owner, *self._strangers):
-            if not _just_seen(person, stamp_ns) and person is self.owner:
-                least = RETURNED_LATER if last in (None, person) else 0.0
-            else:
-                least = needed if person is last else 0.0 if person is self.owner else SURE
-            if (evidence := person.evidence(look, least != SAME_TRACK and _just_seen(person, stamp_ns))) > least:
-                tracks.append(Track(person, stamp_ns, stamp_ns, least, evidence, confirmed=evidence > SURE))
-        return max(tracks, key=lambda track: track.evidence + SURE * (track.person is self.owner), default=None)
+            evidence = evidence_for(person, look, stamp_ns, arrival)
+            expected = person is (last or self.owner) and (person is self.owner or arrival is not Arrival.LATER)
+            if evidence > (arrival.value if expected else _LIKELY if person is self.owner else SURE):
+                track = Track(person, stamp_ns, stamp_ns, evidence, arrival, confirmed=evidence > SURE)
+                tracks.append((evidence + SURE * expected + (person is self.owner), track))
+        return max(tracks, key=lambda ranked: ranked[0])[1] if tracks else None
 
     def meet(self, stamp_ns: int) -> Track:
         """A track of somebody new."""
@@ -74,26 +84,28 @@ class People:
         self._last_number += 1
         person = Person(self._last_number, self._new_learner())
         self._strangers = [*self._strangers[1 - _STRANGER_COUNT :], person]
-        return Track(person, stamp_ns, stamp_ns, RETURNED, 0.0, confirmed=True)
+        return Track(person, stamp_ns, stamp_ns, 0.0, confirmed=True)
 
     def review(self, track: Track, look: Look, stamp_ns: int) -> Track:
-        """The first look at a face is often a poor one: go on checking it."""
+        """The first look at a face is often a poor one: go on checking it, and return another track if it was wrong."""
         track.checked_ns = stamp_ns
         track.checks += 1
         if track.person is not self.owner:
-            odds = self.evidence(self.owner, look, track.start_ns)
-            track.owner_evidence += (odds - track.owner_evidence) * (0.6 if track.checks <= _TRIAL_CHECKS else 0.3)
+            evidence = evidence_for(self.owner, look, track.start_ns)
+            track.owner_evidence += (evidence - track.owner_evidence) * (0.6 if track.checks <= _QUICK_CHECKS else 0.3)
             if track.owner_evidence > SURE:
                 self._strangers = [person for person in self._strangers if person is not track.person]
-                return Track(self.owner, track.start_ns, stamp_ns, RETURNED, odds, checks=track.checks, confirmed=True)
+                return Track(self.owner, track.start_ns, stamp_ns, evidence, confirmed=True)
         if not track.confirmed:
-            same_light = track.needed != SAME_TRACK and _just_seen(track.person, track.start_ns)
-            track.evidence += (track.person.evidence(look, same_light) - track.evidence) / 2
-            if track.evidence < min(track.needed, RETURNED):
-                return self.meet(track.start_ns)
-            track.confirmed = track.evidence > SURE or track.checks >= _TRIAL_CHECKS
+            track.evidence += (evidence_for(track.person, look, stamp_ns, track.arrival) - track.evidence) / 2
+            if track.evidence < min(track.arrival.value, Arrival.NEARBY.value):
+                return self.meet(stamp_ns)
+            needed = SURE if track.checks < _QUICK_CHECKS else _LIKELY
+            track.confirmed = track.evidence > needed or track.checks >= _MOST_TRIAL_CHECKS
         return track
 
 
-def _just_seen(person: Person, stamp_ns: int) -> bool:
-    return person.seen_ns is not None and abs(stamp_ns - person.seen_ns) < _SAME_LIGHT_NS
+def evidence_for(person: Person, look: Look, stamp_ns: int, arrival: Arrival = Arrival.NEARBY) -> float:
+    """A picture that changes in place is most often a lamp's doing, and after a while any light may have changed."""
+    just_seen = person.seen_ns is not None and abs(stamp_ns - person.seen_ns) < _SAME_LIGHT_NS
+    return person.evidence(look, same_light=just_seen and arrival is not Arrival.IN_PLACE)

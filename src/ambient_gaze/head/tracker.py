@@ -14,6 +14,7 @@ from ambient_gaze.head.following import Follower
 from ambient_gaze.head.head_model import HeadModel, shipped_model
 from ambient_gaze.head.landmark_method import LandmarkMethod
 from ambient_gaze.head.landmarks import Region
+from ambient_gaze.head.lens import ZOOM_RANGE, Lens
 from ambient_gaze.head.method import Method
 from ambient_gaze.head.particle.method import ParticleMethod
 from ambient_gaze.head.people import People, Track
@@ -54,15 +55,20 @@ class HeadTracker:
 
     def track(self, frame: Frame) -> Head | None:
         """The followed person's head, or None if no face can be made out."""
+        refocused = self._lens.collect()
+        if refocused and self._reading:
+            self._reading.track.person.learner.drop_views()
+        frame = self._lens.seen_through(frame)
         reading, method = self._reading, self._method
         interval_s = (frame.stamp_ns - self._stamp_ns) / 1e9
         self._stamp_ns = frame.stamp_ns
-        flowing = reading is not None and 0 < interval_s < _LONGEST_INTERVAL_S
+        flowing = reading is not None and 0 < interval_s < _LONGEST_INTERVAL_S and not refocused
         steady = flowing and method.follow(frame, interval_s)
         if reading is None or not steady or frame.stamp_ns - reading.stamp_ns >= method.reading_period_ns:
             self._reading = reading = self._read(frame, flowing, steady)
             if reading is None:
                 return None
+            self._lens.add(frame.stamp_ns, reading.face)
             self._learn_shape(reading)
         return self._report(frame, reading)
 
@@ -74,17 +80,20 @@ class HeadTracker:
         """Forget every face."""
         self._people = People(lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live))
         self._follower = Follower(self._reader, self._search, self._model, self._people)
+        self._lens = Lens(self._model, self._live)
         self._reading: _Reading | None = None
         self._stamp_ns = 0
 
     def state(self) -> dict[str, Array]:
         """What has been learned of the owner's face: nothing until it has been seen."""
-        return self._people.owner.state()
+        state = self._people.owner.state()
+        return state and {**state, "lens_zoom": np.array([self._lens.zoom])}
 
     def restore(self, state: dict[str, Array]) -> None:
         self.reset()
         if state:
             self._people.owner.restore(state)
+            self._lens = Lens(self._model, self._live, float(np.clip(state.get("lens_zoom", 1), *ZOOM_RANGE).mean()))
 
     def _read(self, frame: Frame, flowing: bool, steady: bool) -> _Reading | None:
         last, method = self._reading, self._method
@@ -94,7 +103,7 @@ class HeadTracker:
         found = self._follower.follow(frame, region, self.frozen)
         if found is None:
             return None
-        face, track = found
+        face, track = found.face, found.track
         if flowing and last is not None and track is last.track:
             method.correct(frame, face, track.confirmed)
         else:
@@ -116,7 +125,7 @@ class HeadTracker:
         learner.collect()
 
     def _report(self, frame: Frame, reading: _Reading) -> Head:
-        pose, person = self._method.pose, reading.track.person.number
+        pose, person = self._lens.as_assumed(self._method.pose), reading.track.person.number
         measured = self._settings.pupil_distance_mm > 0 and person == OWNER
         scale = self._settings.pupil_distance_mm / 1000 / PUPIL_DISTANCE_M if measured else 1.0
         position_m = pose.position_m * scale
