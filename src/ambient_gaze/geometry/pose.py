@@ -1,9 +1,10 @@
-"""Rigid poses."""
+"""Rigid poses. SciPy's rotations would cost every node a quarter of a second to import, so these use OpenCV's."""
 
+import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ambient_gaze.arrays import Array
 
@@ -20,11 +21,21 @@ class Pose:
 
     @classmethod
     def from_quaternion(cls, quaternion_xyzw: Array, position_m: Array) -> "Pose":
-        return cls(Rotation.from_quat(quaternion_xyzw).as_matrix(), np.asarray(position_m, float))
+        axis, sine = np.asarray(quaternion_xyzw[:3], float), math.hypot(*quaternion_xyzw[:3])
+        angle_rad = 2 * math.atan2(sine, quaternion_xyzw[3])
+        return cls(cv2.Rodrigues(axis * (angle_rad / sine if sine else 0.0))[0], np.asarray(position_m, float))
 
     @property
     def quaternion_xyzw(self) -> Array:
-        return Rotation.from_matrix(self.rotation).as_quat(canonical=True)
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.rotation.tolist()
+        products = [  # four times each product of two components; the row with the largest square is the most exact
+            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+        ]
+        row = products[max(range(4), key=lambda index: products[index][index])]
+        return np.array(row) / math.copysign(math.hypot(*row), row[3])
 
     def apply(self, points_m: Array) -> Array:
         """Take (..., 3) points from the child frame to the parent."""
@@ -39,7 +50,9 @@ class Pose:
 
 def yaw_pitch_roll_deg(head_rotation: Array) -> Array:
     """A head's turn away from facing the camera: positive to its left, downward, and toward its right shoulder."""
-    return Rotation.from_matrix(FACING_CAMERA.T @ head_rotation).as_euler("ZYX", degrees=True)
+    turn = FACING_CAMERA.T @ head_rotation
+    yaw, roll = np.arctan2(turn[..., 1, 0], turn[..., 0, 0]), np.arctan2(turn[..., 2, 1], turn[..., 2, 2])
+    return np.degrees(np.stack([yaw, -np.arcsin(np.clip(turn[..., 2, 0], -1, 1)), roll], axis=-1))
 
 
 def unit(vectors: Array) -> Array:
