@@ -51,7 +51,7 @@ class Sensor:
         grey = cv2.GaussianBlur(grey, (0, 0), self.blur_px * np.exp(rng.normal(0, 0.12)))
         if rng.random() < 0.08:  # the head moved during the exposure
             grey = cv2.blur(grey, (1 + 2 * rng.integers(0, [3, 2])).tolist())
-        grey = self.exposure * (grey / (grey.mean() + 1e-3)) ** np.float32(self.gamma)
+        grey = np.float32(self.exposure) * (grey / (grey.mean() + 1e-3)) ** np.float32(self.gamma)
         grey += self.noise * rng.standard_normal(grey.shape, np.float32)
         if self.denoising:
             grey = cv2.bilateralFilter(grey, 5, self.denoising, 1.5)
