@@ -15,8 +15,8 @@ from ambient_gaze.gaze.manifold.model import MOST_CLUSTERS
 from ambient_gaze.gaze.methods import new_estimator
 from ambient_gaze.gaze.profile import Profile, read_profile, write_profile
 from ambient_gaze.gaze.settings import GazeSettings
-from ambient_gaze.gaze.synthesis.anchors import ReferenceFlows
-from ambient_gaze.gaze.synthesis.rectification import without_shading
+from ambient_gaze.gaze.synthesis.model import Model
+from ambient_gaze.gaze.synthesis.regression import sparsest_weights
 from ambient_gaze.gaze.synthesis.samples import MOST_TRAINING, from_arrays, split
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
@@ -226,21 +226,18 @@ def test_manifold_makes_a_cluster_for_each_new_pose_up_to_a_bound(clicks, cluste
     assert len(estimator.state()["pose_counts"]) == clusters
 
 
-def test_synthesis_is_better_with_the_reference_turns_than_without(dots):
-    only_dots = {frame: label for frame, label in dots.labels.items() if label.kind == "dot"}
-    assert dots.error_deg(dots.play(dots.estimator())) < dots.error_deg(dots.play(dots.estimator(), only_dots))
-
-
-def test_an_image_synthesised_for_a_reference_pose_resembles_the_real_one(dots):
+def test_synthesised_training_images_reconstruct_a_turned_head_better_than_the_originals(dots):
     estimator = dots.estimator(live=True)
     dots.play(estimator)
-    training, references = split(from_arrays(estimator.state()))
-    centre = min(training, key=lambda dot: np.linalg.norm(dot.point_m - dots.screen.to_metres(dots.screen.size_px / 2)))
-    flows = ReferenceFlows.measured([(centre, turned) for turned in references])
+    samples = from_arrays(estimator.state())
+    training, references = split(samples)
+    models = [Model.fitted(each, dots.screen) for each in (training, samples)]
     for turned in references:
-        made = flows.synthesised(centre.images[:, None], turned.place - centre.place)[:, 0]
-        before, after = (np.abs(without_shading(images - turned.images)).mean() for images in (centre.images, made))
-        assert after < 0.85 * before
+        errors = []
+        for model in models:
+            anchor = model.anchors[np.linalg.norm(model.places - turned.place, axis=1).argmin()]
+            errors.append(sparsest_weights(anchor.features, anchor.describe(turned.images), 0.01)[1])
+        assert errors[1] < errors[0]
 
 
 def test_synthesis_keeps_a_calibration_safe_from_clicks_and_replaces_a_repeated_dot(dots):

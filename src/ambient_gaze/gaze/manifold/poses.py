@@ -8,7 +8,7 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose
 
 KAPPA = 2.0  # κ_t and κ_r
-JOIN_SIMILARITY = 0.015  # τ_x, for millimetres and quaternions
+JOIN_SIMILARITY = 0.012  # τ_x, for millimetres and quaternions
 # (3.1) divides by zero for a cluster of one. A quaternion moves by half the angle in radians.
 LEAST_VARIANCES = np.array([20.0, np.radians(3.0) / 2]) ** 2
 _PARTS = [0, 3]  # where the translation and the rotation start in a pose vector
