@@ -78,7 +78,7 @@ def commands(values, together, folder):
     file.write_text(yaml.safe_dump({"/**": {"ros__parameters": merged}}))
     if together:
         return {"all": [sys.executable, "-m", "ambient_gaze.cli.main", "run", "--params-file", str(file)]}
-    start = "from ambient_gaze.nodes.{} import main; main()"
+    start = "from ambient_gaze.nodes.executables import {0}; {0}()"
     return {
         name: [sys.executable, "-c", start.format(name), "--ros-args", "--params-file", str(file)]
         for name in plan.nodes

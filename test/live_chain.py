@@ -35,11 +35,11 @@ def start_chain(ros, **parameters):
 
 
 class Feed:
-    def __init__(self, ros, topic=topics.IMAGE, qos=None, encode=messages.image_message):
+    def __init__(self, ros, topic=topics.IMAGE, qos=None, encode=messages.image_message, info_topic=topics.CAMERA_INFO):
         self._ros, self._encode, self._camera = ros, encode, read_camera(sample.CAMERA_INFO)
         self.states, self.points = ros.collect(topics.GAZE_STATE), ros.collect(topics.GAZE_POINT)
         self.images = ros.publisher(topic, subscribers=2, qos=qos)
-        self._infos = ros.publisher(topics.CAMERA_INFO, subscribers=2)
+        self._infos = ros.publisher(info_topic, subscribers=2)
 
     @property
     def state(self):

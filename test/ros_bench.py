@@ -95,7 +95,7 @@ class RosBench:
     def spawn(self, name, *ros_arguments, **parameters):
         """Start the executable of a node, as `ros2 run` would."""
         values = [part for key, value in parameters.items() for part in ("-p", f"{key}:={value}")]
-        script = f"from ambient_gaze.nodes.{name} import main; main()"
+        script = f"from ambient_gaze.nodes.executables import {name}; {name}()"
         return self.run(sys.executable, "-c", script, "--ros-args", *ros_arguments, *values)
 
     def command(self, *arguments):

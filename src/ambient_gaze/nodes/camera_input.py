@@ -63,7 +63,12 @@ class CameraInput:
     def close(self) -> None:
         self._node.destroy_timer(self._timer)
         self._node.destroy_subscription(self._info)
-        self._node.destroy_subscription(self._images)
+        self._drop_images()
+
+    def _drop_images(self) -> None:
+        if self._images:
+            self._node.destroy_subscription(self._images)
+        self._images = None
 
     def _on_info(self, content: bytes) -> None:
         """It comes with every frame and hardly ever changes, so it is compared before it is parsed."""
@@ -71,7 +76,7 @@ class CameraInput:
             return
         self._info_bytes = content[_PAST_THE_STAMP:]
         camera = camera_from_message(deserialize_message(content, CameraInfo), self._rectified)
-        values = camera and [camera.width_px, camera.height_px, *camera.matrix.flat, *camera.distortion]
+        values = [camera.width_px, camera.height_px, *camera.matrix.flat, *camera.distortion] if camera else None
         if values != self._info_values:  # padding may differ between equal messages
             self._frames.calibration, self._info_values, self._pending_note = camera, values, ""
 
@@ -101,8 +106,7 @@ class CameraInput:
         if choice != self._choice:
             retyped = self._choice is not None and choice[0] == self._choice[0] and choice[1] != self._choice[1]
             self._choice, self._turns_to_wait = choice, _RETYPING_TURNS if retyped else 0
-            self._node.destroy_subscription(self._images)
-            self._images = None
+            self._drop_images()
         if self._turns_to_wait:
             self._turns_to_wait -= 1
         elif self._images is None:

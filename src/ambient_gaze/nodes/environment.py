@@ -21,11 +21,12 @@ class NetworkSettings(Settings):
     )
 
 
-def ros_environment(network: Network = "localhost") -> dict[str, str]:
-    """The variables to set before ROS starts. A DDS profile that the user has is kept."""
+def ros_environment(network: Network = "localhost", sends_frames: bool = True) -> dict[str, str]:
+    """The variables to set before ROS starts. Ours is the DDS profile where frames are sent and the user has none."""
     variables = {"ROS_AUTOMATIC_DISCOVERY_RANGE": network.upper(), **ONE_THREAD}
     if network == "localhost":  # each of these would reach other machines whatever the range
         variables |= {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
-    if not any(map(os.environ.get, _PROFILE_VARIABLES)) and not Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
+    has_own = any(map(os.environ.get, _PROFILE_VARIABLES)) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+    if sends_frames and not has_own:
         variables[_PROFILE_VARIABLES[0]] = str(DDS_PROFILE)
     return variables

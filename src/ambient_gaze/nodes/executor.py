@@ -69,7 +69,12 @@ class NodeThread(SingleThreadedExecutor):
 
     def _filled_wait_set(self) -> Any:
         node = self._node
-        entities = (list(node.subscriptions), list(node.timers), list(node.clients), list(node.services))
+        entities: tuple[list, ...] = (
+            list(node.subscriptions),
+            list(node.timers),
+            list(node.clients),
+            list(node.services),
+        )
         subscriptions, timers, clients, services = entities
         if entities != self._entities:
             self._entities = entities

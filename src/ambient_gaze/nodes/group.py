@@ -17,12 +17,14 @@ import rclpy
 from rclpy.context import Context
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
 from threadpoolctl import threadpool_limits
 
-from ambient_gaze.errors import AmbientGazeError
+from ambient_gaze.errors import AmbientGazeError, InputError
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.environment import MISCONFIGURED, Network, NetworkSettings, ros_environment
 from ambient_gaze.nodes.executor import NodeThread
+from ambient_gaze.nodes.topics import EYES, SALIENCY
 
 if TYPE_CHECKING:
     from ambient_gaze.nodes.plan import Plan
@@ -38,8 +40,14 @@ class NodeGroup:
     Ctrl-C sets `stopped`. Leaving the context finishes every node, and raises what a callback raised.
     """
 
-    def __init__(self, network: Network = "localhost", namespace: str = "", ros_arguments: Sequence[str] = ()) -> None:
-        os.environ.update(ros_environment(network))
+    def __init__(
+        self,
+        network: Network = "localhost",
+        namespace: str = "",
+        ros_arguments: Sequence[str] = (),
+        sends_frames: bool = True,
+    ) -> None:
+        os.environ.update(ros_environment(network, sends_frames))
         threadpool_limits(1)
         cv2.setNumThreads(1)
         _reuse_frame_memory()
@@ -47,7 +55,10 @@ class NodeGroup:
         self.signalled = 0
         self.nodes: list[StageNode] = []
         self.context = Context()
-        rclpy.init(args=list(ros_arguments), context=self.context, signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            rclpy.init(args=list(ros_arguments), context=self.context, signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise InputError(f"ROS refuses its arguments or environment: {str(error).partition(', at /')[0]}") from None
         self._namespace = namespace
         self._threads: dict[StageNode, NodeThread] = {}
         self._failure: BaseException | None = None
@@ -129,8 +140,9 @@ def run_node(node_class: type[StageNode]) -> None:
     parser.add_argument("--network", choices=("localhost", "subnet"), default=network.default, help=network.description)
     ros_from = sys.argv.index("--ros-args") if "--ros-args" in sys.argv else len(sys.argv)
     options = parser.parse_args(sys.argv[1:ros_from])
+    sends_frames = any(topic.type is Image and topic not in (EYES, SALIENCY) for topic in node_class.outputs)
     try:
-        with NodeGroup(options.network, ros_arguments=sys.argv[ros_from:]) as group:
+        with NodeGroup(options.network, "", sys.argv[ros_from:], sends_frames) as group:
             _log_through(group.add(node_class))
             group.start()
             group.wait()

@@ -5,16 +5,18 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, get_args
 
-from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, EmitEvent, LogInfo, OpaqueFunction
+from launch.events.process import ShutdownProcess
 from launch_ros.actions import Node
 from pydantic.fields import FieldInfo
 
 from ambient_gaze.nodes.catalogue import NODES
-from ambient_gaze.nodes.environment import MISCONFIGURED, ONE_THREAD
+from ambient_gaze.nodes.environment import MISCONFIGURED
 from ambient_gaze.nodes.plan import Plan, fields_of
 from ambient_gaze.settings import Settings
 from launch import LaunchContext, LaunchDescription
@@ -35,7 +37,7 @@ def describe(planner: Planner, groups: Sequence[type[Settings]], extra_nodes: Se
         plan = planner(given, [*extra_nodes, *["tf_broadcaster"] * has_tf])
         notes = [] if has_tf else [LogInfo(msg="tf2_ros is not installed, so nothing is published to TF")]
         _make_restartable(plan, "save_period_s" in given)
-        return [*notes, *_misspelt(context, fields), *(_process(name, plan) for name in plan.nodes)]
+        return [*notes, *_misspelt(context, fields), *_processes(plan)]
 
     arguments = [DeclareLaunchArgument(name, default_value="", description=_help(fields[name])) for name in fields]
     return LaunchDescription([*arguments, OpaqueFunction(function=start)])
@@ -68,11 +70,21 @@ def _make_restartable(plan: Plan, period_given: bool) -> None:
                 parameters["profile"] = str(Path(folder, "until_this_launch_ends.npz"))
 
 
-def _process(name: str, plan: Plan) -> Node:
-    def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
-        ended = event.returncode == MISCONFIGURED or (event.returncode == 0 and name in _ENDS_THE_SESSION)
-        return Shutdown(reason=f"{name} has ended") if ended and not context.is_shutdown else None
+def _processes(plan: Plan) -> list[Node]:
+    def on_exit(name: str, event: Any, context: LaunchContext) -> list[Any]:
+        """Ends our own nodes only, since a robot's launch file may have included ours."""
+        failed = event.returncode == MISCONFIGURED
+        if context.is_shutdown or not (failed or (event.returncode == 0 and name in _ENDS_THE_SESSION)):
+            return []
+        reason = f"{name} cannot go on, for the reason that it gives above" if failed else f"{name} has finished"
+        ending = ShutdownProcess(process_matcher=lambda action: action in processes)
+        return [LogInfo(msg=f"ending ambient_gaze: {reason}"), EmitEvent(event=ending)]
 
+    processes = [_process(name, plan, partial(on_exit, name)) for name in plan.nodes]
+    return processes
+
+
+def _process(name: str, plan: Plan, on_exit: Callable[..., list[Any]]) -> Node:
     return Node(
         package="ambient_gaze",
         executable=name,
@@ -81,7 +93,6 @@ def _process(name: str, plan: Plan) -> Node:
         arguments=["--network", plan.system.network],
         parameters=[plan.nodes[name]],
         remappings=list(plan.remappings.items()),
-        additional_env=ONE_THREAD,
         output="screen",
         respawn=True,
         respawn_delay=_RESTART_DELAY_S,

@@ -10,10 +10,12 @@ from ambient_gaze.nodes.catalogue import NODES
 from ambient_gaze.recordings.yaml_files import read_mapping
 
 
-def read_parameters(path: str, namespace: str, known: Collection[str]) -> dict[str, Any]:
-    """The values for our nodes in this namespace. A file of plain `name: value` lines serves too."""
+def read_parameters(path: str, namespace: str | None, known: Collection[str]) -> dict[str, Any]:
+    """The values for our nodes in this namespace, or in the one that the file names. Plain `name: value` serves too."""
     content = read_mapping(path)
     sections = list(_sections(content, "")) or [("/**", content)]
+    if namespace is None:
+        namespace = str(dict(sections).get("/**", {}).get("namespace") or "")
     full_names = [f"/{namespace.strip('/')}/{node}".replace("//", "/") for node in NODES]
     values: dict[str, Any] = {}
     for pattern, section in sections:

@@ -23,19 +23,26 @@ def declare_settings(node: Node, settings_class: type[SettingsT]) -> SettingsT:
         for name in sorted(foreign - SETTING_NAMES):
             node.get_logger().warning(f"ignoring {name!r}: no node has such a parameter")
     settings = share_of(settings_class, given)
-    declarations = [(name, value, _descriptor(fields[name], value)) for name, value in settings.model_dump().items()]
+    declarations: list[Any] = [
+        (name, value, _descriptor(fields[name], value)) for name, value in settings.model_dump().items()
+    ]
     node.declare_parameters("", declarations, ignore_override=True)
     return settings
 
 
-def _descriptor(field: FieldInfo, value: Any) -> ParameterDescriptor:
-    descriptor = ParameterDescriptor(description=field.description, read_only=True)
+def limits(field: FieldInfo) -> tuple[float, float] | None:
+    """The range of a number."""
     low = [getattr(rule, name) for rule in field.metadata for name in ("ge", "gt") if hasattr(rule, name)]
     high = [getattr(rule, name) for rule in field.metadata for name in ("le", "lt") if hasattr(rule, name)]
-    if low and high and isinstance(value, float):
-        descriptor.floating_point_range = [FloatingPointRange(from_value=float(low[0]), to_value=float(high[0]))]
-    elif low and high:
-        descriptor.integer_range = [IntegerRange(from_value=low[0], to_value=high[0])]
+    return (low[0], high[0]) if low and high else None
+
+
+def _descriptor(field: FieldInfo, value: Any) -> ParameterDescriptor:
+    descriptor, span = ParameterDescriptor(description=field.description, read_only=True), limits(field)
+    if span and isinstance(value, float):
+        descriptor.floating_point_range = [FloatingPointRange(from_value=float(span[0]), to_value=float(span[1]))]
+    elif span:
+        descriptor.integer_range = [IntegerRange(from_value=span[0], to_value=span[1])]
     elif choices := get_args(field.annotation):
         descriptor.additional_constraints = "one of " + ", ".join(map(str, choices))
     return descriptor

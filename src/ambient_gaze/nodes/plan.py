@@ -17,7 +17,7 @@ from ambient_gaze.recordings.paths import is_bag
 from ambient_gaze.recordings.settings import SourceSettings
 from ambient_gaze.settings import Settings
 
-_NAME = r"^(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?"
+_NAME = r"^(/?[A-Za-z_][A-Za-z_0-9]*(/[A-Za-z_][A-Za-z_0-9]*)*)?"
 _ALWAYS = ("head_tracker", "eye_cropper", "labeller", "gaze_estimator", "attention", "visualiser")
 
 
@@ -40,8 +40,8 @@ class LiveSettings(SystemSettings):
 
 
 _SHARED = [NODES[name] for name in (*_ALWAYS, "saliency", "viewer")]
-LIVE_SETTINGS = (LiveSettings, NODES["camera"], *_SHARED, NODES["screen_source"])
-REPLAY_SETTINGS = (SystemSettings, *_SHARED, NODES["player"])
+LIVE_SETTINGS: tuple[type[Settings], ...] = (LiveSettings, NODES["camera"], *_SHARED, NODES["screen_source"])
+REPLAY_SETTINGS: tuple[type[Settings], ...] = (SystemSettings, *_SHARED, NODES["player"])
 NOT_FOR_USERS = ("wait_for_nodes",)
 
 
@@ -65,6 +65,8 @@ def plan_live(given: Mapping[str, Any], extra_nodes: Sequence[str] = ()) -> Plan
     if own_camera:
         if not is_device(camera["source"]) and is_bag(camera["source"]):
             raise InputError(f"{camera['source']} is a bag: play it with `ambient-gaze replay` or replay.launch.py")
+        if is_device(camera["source"]) and values.get("labels"):
+            raise InputError("a file of labels goes with a video or folder: name that as the source")
         names.add("camera")
     elif given.get("camera_info") or given.get("labels") or (system.image_topic and "source" in given):
         raise InputError("source, camera_info and labels are for our camera node: another driver brings its own")
@@ -110,7 +112,7 @@ def _over_the_file(given: Mapping[str, Any]) -> dict[str, Any]:
     if not given.get("params_file"):
         return dict(given)
     known = sorted(SETTING_NAMES | LiveSettings.model_fields.keys())
-    return read_parameters(given["params_file"], given.get("namespace", ""), known) | dict(given)
+    return read_parameters(given["params_file"], given.get("namespace"), known) | dict(given)
 
 
 def _parameters(system: SystemSettings, names: set[str], values: Mapping[str, Any], sim_time: bool) -> dict[str, dict]:

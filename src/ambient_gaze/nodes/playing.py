@@ -76,6 +76,9 @@ class Playing:
     def finish(self) -> None:
         """Raises what the thread raised."""
         self._ending.set()
+        with self._progress:
+            self._under_way.clear()
+            self._progress.notify()
         if self._thread.is_alive():
             self._thread.join(1.0)
         if self._failure:

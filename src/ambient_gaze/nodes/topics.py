@@ -54,7 +54,12 @@ SALIENCY = Topic("saliency/map", Image, "The saliency of what the screen shows, 
 GAZE_POINT = Topic("gaze/point", PointStamped, "Where the person looks, in screen pixels.", EVENTS)
 GAZE_SCREEN = Topic("gaze/screen", PoseWithCovarianceStamped, "That point in metres, with its uncertainty.", EVENTS)
 GAZE_RAY = Topic("gaze/ray", PoseStamped, "From between the eyes, x along the gaze, in the optical frame.", EVENTS)
-GAZE_STATE = Topic("gaze/state", JointState, "For each frame with a face: `blink`, the gaze, and what is learned.")
+GAZE_STATE = Topic(
+    "gaze/state",
+    JointState,
+    "For each frame with a face: `blink`, `closure`, `person`, `frozen`, `labels_learned`, `error_deg`, and the ray "
+    "and point with their covariances.",
+)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, "Each node's state, once a second.", EVENTS)
 
 LABEL_TOPICS: dict[LabelKind, Topic] = {"click": CLICK, "dot": DOT, "reference": REFERENCE, "target": TARGET}
