@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import gc
 import logging
 import os
 import platform
@@ -81,6 +82,7 @@ class NodeGroup:
 
     def start(self) -> None:
         """Each node gets a thread, so that a slow one drops its own messages and holds up no other."""
+        gc.freeze()  # or each full collection, and the exit, would go through every library's objects
         for node in self.nodes:
             self._threads[node] = NodeThread(node, self._fail)
 
