@@ -44,7 +44,7 @@ bench: setup
 reference: setup
 	$(BIN)/python tools/write_reference.py
 
-# Needs uv, which resolves for every supported Python at once.
+# Needs uv, which resolves for every supported Python at once. It would pin a backports-strenum that pip refuses.
 constraints:
 	uv pip compile --quiet --universal --python-version 3.10 --all-extras --no-header --no-annotate \
-		--no-emit-package pip --no-emit-package setuptools --output-file constraints.txt setup.py
+		$(addprefix --no-emit-package ,pip setuptools backports-strenum) --output-file constraints.txt setup.py
