@@ -53,9 +53,8 @@ def main():
         direct = evaluated("video", folder / "video.mp4", scratch / "results", *options)
     for name, points in gaze.items():
         gaps_px = np.hypot(*(points[axis] - direct[axis][: len(points)] for axis in ("gaze_x", "gaze_y")))
-        print(
-            f"{name:10} differs from the video by {np.nanmedian(gaps_px):.1f} px (median), {np.nanmax(gaps_px):.1f} at most"
-        )
+        median_px, most_px = np.nanpercentile(gaps_px, (50, 100))
+        print(f"{name:10} differs from the video by {median_px:.1f} px (median), and {most_px:.1f} at most")
 
 
 if __name__ == "__main__":
