@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -105,7 +106,9 @@ class Network:
     """A LiteRT network with one input. One thread: a pool costs more CPU time than it saves on networks this small."""
 
     def __init__(self, path: Path) -> None:
-        from ai_edge_litert.interpreter import Interpreter
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", FutureWarning)  # of the end of its support for Python 3.10
+            from ai_edge_litert.interpreter import Interpreter
 
         with _without_stderr():  # LiteRT announces its delegate, and has no setting to keep it quiet
             self._interpreter = Interpreter(str(path), num_threads=1)

@@ -45,12 +45,10 @@ def widest_set(views: list[View]) -> list[View]:
     return views[:dropped] + views[dropped + 1 :]
 
 
-def adjust(
-    model: FaceModel, views: list[View], shape: Array, shape_prior: float, steps: int
-) -> Adjustment:
+def adjust(model: FaceModel, views: list[View], shape: Array, shape_prior: float, steps: int) -> Adjustment:
     """Minimise (2.6) by Levenberg-Marquardt steps that are clipped to the bounds."""
     ranges = np.r_[POSE_RANGE, np.full(model.action_count, ACTION_RANGE)]
-    moves = np.zeros((len(views), len(ranges)))
+    moves: Array = np.zeros((len(views), len(ranges)))
     best = _Linearised.at(model, views, shape, shape_prior)
     best_views, damping = views, 1e-4
     for _ in range(steps):

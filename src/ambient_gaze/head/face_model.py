@@ -27,7 +27,7 @@ class FaceModel:
         return self.core_m.shape[1] - 1
 
     def of_shape(self, shape: Array) -> Array:
-        """One person's linear model (2.10): their mean face, then what each action adds, as (1 + actions, 3, points)."""
+        """One person's linear model (2.10), (1 + actions, 3, points): their mean face, then each action's move."""
         return deform(self.core_m, shape)
 
     def of_actions(self, actions: Array) -> Array:

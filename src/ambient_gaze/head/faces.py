@@ -6,8 +6,9 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
+from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.head.bundle import View
-from ambient_gaze.head.fitting import Fit, Sighting, fit_frame
+from ambient_gaze.head.fitting import Fit, Sighting, fit_frame, nudge_between
 from ambient_gaze.head.head_model import HeadModel
 from ambient_gaze.head.landmarks import Landmarker, Landmarks, Region
 from ambient_gaze.head.surface import detail
@@ -36,6 +37,12 @@ class Face:
     def bearing(self) -> Array:
         """The direction of the camera, in the head frame."""
         return -self.sighting.axes[:, 2] @ self.fit.pose.rotation
+
+    def is_near(self, pose: Pose, most_shift_m: float, most_turn_rad: float) -> bool:
+        """Whether a pose agrees with the landmarks'. Depth counts a tenth, as it is that much harder to see."""
+        difference = nudge_between(pose, self.fit.pose)
+        shift_m, turn_rad = difference[:3] @ self.sighting.axes * (1, 1, 0.1), difference[3:]
+        return bool(shift_m @ shift_m < most_shift_m**2 and turn_rad @ turn_rad < most_turn_rad**2)
 
 
 class FaceReader:

@@ -18,12 +18,13 @@ from ambient_gaze.head.surface import INSIDE
 _LEAST_LIKENESS = 0.65  # the correlation of one face's pictures from one reading to the next
 _MOST_TURN_RAD = 0.35  # between readings
 _IN_PLACE, _SAME_FACE, _NEARBY = 0.08, 0.4, 0.8  # distances, in sides of the face's region
-_ESTABLISHED_S = 0.5
-_GRACE_S = 0.12  # before another face takes the place of one that was established
+_ESTABLISHED_S = 0.3
+_GRACE_S = 0.16  # before another face takes the place of one that was established
 _AT_ONCE_S, _SOON_S = 1.0, 3.0
 _HIDDEN_S = 5.0  # how long somebody who vanished may be merely hidden
 _GLANCE_S = 0.25
 _CANDIDATE_COUNT = 4
+_UNCOVERED_PRESENCE = 15.0  # the network is less sure than this of a face that is partly covered
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,9 @@ class Follower:
             theirs = [found for found in known if found.track.person is person]
             if theirs:
                 return self._refitted(frame, max(theirs, key=lambda found: found.track.evidence))
-        if not faces or (last and last.established and last.age_s(frame) < _GRACE_S):
+        if last and last.established and last.age_s(frame) < _SOON_S:
+            faces = [face for face in faces if last.age_s(frame) >= _GRACE_S and not _may_be_covered(last.face, face)]
+        if not faces:
             return None
         if known and known[0].face is faces[0]:
             return self._refitted(frame, known[0])
@@ -128,9 +131,11 @@ class Follower:
             track = self._people.review(track, look, frame.stamp_ns)
             if learning(track):
                 track.person.remember(look)
+        found = Followed(face, track, frame.stamp_ns)
         if track.confirmed:
             track.person.seen_ns = frame.stamp_ns
-        return Followed(face, track, frame.stamp_ns)
+            track.person.known |= found.established
+        return found
 
     def _arrival(self, frame: Frame, face: Face) -> Arrival:
         last = self._last
@@ -142,7 +147,7 @@ class Follower:
     def _recognise(self, frame: Frame, face: Face, arrival: Arrival) -> Followed | None:
         last = self._last.track.person if self._last else None
         track = self._people.recognise(Look.at(face, frame, self._model), frame.stamp_ns, last, arrival)
-        return track and Followed(face, track, frame.stamp_ns)
+        return Followed(face, track, frame.stamp_ns) if track else None
 
     def _read_all(self, frame: Frame, detections: list[Detection]) -> list[Face]:
         """The faces that the landmark network agrees with, the largest first."""
@@ -165,6 +170,11 @@ def _apart(one: Region, other: Region) -> float:
     """In place and in size, as a share of a side."""
     shift_px = np.hypot(*(one.centre_px - other.centre_px)) + abs(one.side_px - other.side_px)
     return float(shift_px / max(one.side_px, other.side_px))
+
+
+def _may_be_covered(lost: Face, face: Face) -> bool:
+    """A half-covered face looks like nobody's. It is better left out than taken for a stranger's."""
+    return _apart(face.region, lost.region) < _SAME_FACE and face.landmarks.presence < _UNCOVERED_PRESENCE
 
 
 def _likeness(one: Array, other: Array) -> float:

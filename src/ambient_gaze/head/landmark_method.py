@@ -1,5 +1,7 @@
 """The default method. The landmarks say where the head is; the skin's texture says exactly how it has moved."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ambient_gaze.arrays import Array
@@ -16,8 +18,11 @@ from ambient_gaze.head.texture import Match, Texture
 _TRUST = np.array([0.2, 0.2, 0.3, 0.8, 0.8, 0.0])
 _TRUST_RATE = 0.5  # of each reading
 _POOR, _GOOD = 0.5, 0.7  # correlations with the texture, between which the landmarks take over
-_SUDDEN_DROP = 0.12
+_SUDDEN_DROP = 0.12  # in that correlation: a cut, a hand or a lamp
+_KEPT_VELOCITY = 0.9
 _MOST_TURN_RAD, _MOST_SHIFT_M = 0.2, 0.008  # from the landmarks' pose, beyond which the alignment has slipped
+_CORRELATIONS, _WIDENINGS = (0.5, 0.85, 0.97), (2.5, 1.4, 0.75)  # how the error grows, as measured on renders
+_USUAL_MISFIT = 0.2  # under 1, since the stated noise has a generous floor
 _LEARNING_PERIOD_NS = 180_000_000
 _PARALLAX_MEMORY, _PARALLAX_RIDGE = 0.997, 0.3
 
@@ -33,15 +38,17 @@ class LandmarkMethod:
     def start(self, frame: Frame, face: Face, person: Person) -> None:
         self._texture = person.texture = person.texture or Texture(self._model.surface, face.detail)
         self._match = self._texture.align(frame, face.fit.pose, face.fit.actions)
-        self._velocity = np.zeros(6)
-        self._squares, self._products = np.zeros((3, 3)), np.zeros((3, 2))
-        self._parallax_m, self._offset = np.zeros((3, 2)), np.zeros(6)
+        self._velocity: Array = np.zeros(6)
+        self._squares: Array = np.zeros((3, 3))
+        self._products: Array = np.zeros((3, 2))
+        self._parallax_m: Array = np.zeros((3, 2))
+        self._offset = np.zeros(6)
         self._learned_ns = frame.stamp_ns
         self._blend(face, rate=1.0)
 
     def follow(self, frame: Frame, interval_s: float) -> bool:
         last = self._match
-        guess = nudge(last.pose, 0.9 * interval_s * self._velocity)
+        guess = nudge(last.pose, _KEPT_VELOCITY * interval_s * self._velocity)
         actions = (last.actions + self.actions[: len(last.actions)]) / 2
         self._match = match = self._texture.align(frame, guess, actions)
         self._before, self._interval_s = last.pose, interval_s
@@ -51,12 +58,13 @@ class LandmarkMethod:
         return self._steady
 
     def correct(self, frame: Frame, face: Face, confirmed: bool) -> None:
-        if slipped := not self._steady or _has_slipped(self._match, face):
+        followed = self._match
+        if (slipped := _has_slipped(followed, face)) or not self._steady:
             again = self._texture.align(frame, face.fit.pose, face.fit.actions)
-            if slipped := _has_slipped(self._match, face) or again.correlation > self._match.correlation:
+            if slipped or again.correlation > followed.correlation:
                 self._match = again
         self._blend(face, _TRUST_RATE)
-        if slipped:
+        if self._match is not followed:
             self._velocity = nudge_between(self._before, self._match.pose) / self._interval_s
         if confirmed and frame.stamp_ns - self._learned_ns >= _LEARNING_PERIOD_NS:
             self._learned_ns = frame.stamp_ns
@@ -65,15 +73,15 @@ class LandmarkMethod:
             self._texture.learn(face.detail, self._match.misses, weight, self._match.correlation < _GOOD)
 
     def covariance(self, face: Face) -> Array:
-        return np.linalg.inv(face.fit.information)
+        """That of the landmarks' fit, widened when they fit badly or the face looks unlike its texture."""
+        unlikeness = np.interp(self._match.correlation, _CORRELATIONS, _WIDENINGS)
+        return np.linalg.inv(face.fit.information) * unlikeness**2 * max(face.fit.misfit / _USUAL_MISFIT, 1)
 
     def _blend(self, face: Face, rate: float) -> None:
         """Update the offset from the texture's pose to the one reported."""
         self.actions = face.fit.actions
         if _has_slipped(self._match, face):
-            self._match = Match(
-                face.fit.pose, face.fit.actions[: len(self._match.actions)], 0.0, False, self._match.misses
-            )
+            self._match = replace(self._match, pose=face.fit.pose, correlation=0.0)
         axes, terms = _difference_axes(self._match.pose)
         difference = np.linalg.solve(axes, nudge_between(self._match.pose, face.fit.pose))
         doubt = min(max((_GOOD - self._match.correlation) / (_GOOD - _POOR), 0.0), 1.0)
@@ -107,6 +115,4 @@ def _difference_axes(pose: Pose) -> tuple[Array, Array]:
 
 
 def _has_slipped(match: Match, face: Face) -> bool:
-    difference = nudge_between(match.pose, face.fit.pose)
-    shift_m, turn_rad = difference[:3] @ face.sighting.axes * (1, 1, 0.1), difference[3:]
-    return bool(shift_m @ shift_m > _MOST_SHIFT_M**2 or turn_rad @ turn_rad > _MOST_TURN_RAD**2)
+    return not face.is_near(match.pose, _MOST_SHIFT_M, _MOST_TURN_RAD)

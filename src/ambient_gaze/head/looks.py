@@ -20,7 +20,7 @@ _EDGE_SIDES = np.sign(ACROSS_M[_BINS][INSIDE[_BINS]]).repeat(len(_ANGLES_RAD))
 _CHEEKS = (np.abs(np.abs(ACROSS_M) - 0.029) < 0.011) & (np.abs(UP_M + 0.022) < 0.011)
 _SIDE_VIEW = 0.25  # the sine of a turn beyond which the nose hides part of the far cheek
 # From log BGR to brightness, redness and yellowness, each in deviations of one person's skin under one light.
-_TO_COLOUR = np.array([[1 / 3, 0, -1], [1 / 3, -1, 1], [1 / 3, 1, 0]]) / [0.15, 0.025, 0.025]
+_TO_COLOUR = np.array([[1 / 3, 0, -1], [1 / 3, -1, 1], [1 / 3, 1, 0]]) / [0.15, 0.019, 0.025]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +51,18 @@ class Look:
         ours, theirs = self.edges[shown], known.edges[:, shown]
         likeness = theirs @ ours / (np.linalg.norm(theirs, axis=1) * np.linalg.norm(ours) + 1e-6)
         by_edges = 35 * (likeness + 0.25 * turns_rad - 0.73)
-        by_shape = 4 * (1.45 + turns_rad - np.sqrt(((known.shape - self.shape) ** 2).mean(1)))
-        odds = by_edges.clip(-6, 4) + by_shape.clip(-4, 3)
-        if same_light:
-            changes = self.skin - known.skin
-            apart = np.linalg.norm([changes, changes - (self.room - known.room)], axis=2).min(0)
-            odds -= (3.5 * (apart - 2.5)).clip(0, 12)
+        by_shape = 5 * (1.5 + turns_rad - np.sqrt(((known.shape - self.shape) ** 2).mean(1)))
+        odds = by_edges.clip(-6, 4) + by_shape.clip(-6, 3.5)
         # One face can look quite unlike itself from another side, or in steep views.
         frontal = np.minimum(known.bearing[:, 0], self.bearing[0])
         trust = np.exp(-((turns_rad / 0.3) ** 2)) * np.interp(frontal, [0.7, 0.92], [0.3, 1])
-        return odds * np.where(odds < 0, trust, np.sqrt(trust))
+        odds *= np.where(odds < 0, trust, np.sqrt(trust))
+        if same_light:
+            of_skin, of_room = self.skin - known.skin, self.room - known.room
+            apart = np.linalg.norm([of_skin, of_skin - of_room], axis=2).min(0)
+            steadiness = np.interp(np.linalg.norm(of_room, axis=1), [3, 6], [1, 0.3])
+            odds -= (4 * (apart - 2.8 - turns_rad)).clip(0, 14) * np.maximum(trust, 0.7) * steadiness
+        return odds
 
 
 def _colour(levels: Array) -> Array:

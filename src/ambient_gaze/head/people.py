@@ -76,7 +76,10 @@ class People:
         return max(tracks, key=lambda ranked: ranked[0])[1] if tracks else None
 
     def meet(self, stamp_ns: int) -> Track:
-        """A track of somebody new."""
+        """A track of somebody new, who becomes the owner if the first face was only glimpsed."""
+        if not self.owner.known:
+            self.owner = Person(OWNER, self._new_learner())
+            return Track(self.owner, stamp_ns, stamp_ns, 0.0, confirmed=True)
         if self._last_number == OWNER:
             logging.getLogger(__name__).warning(
                 "Following another person's face: the profile is neither used nor changed until its owner is back"

@@ -23,6 +23,7 @@ class Person:
         self.texture: Texture | None = None
         self.seen_ns: int | None = None  # when they were last followed
         self.looks: Look | None = None
+        self.known = False  # they come from a profile, or have been followed for more than a moment
 
     def evidence(self, look: Look, same_light: bool) -> float:
         """Roughly the log odds that a look is of this person."""
@@ -66,4 +67,4 @@ class Person:
             self.learner.restore(np.reshape(state["shape"], shape_count), max(int(state["shape_count"][0]), 0))
         except (KeyError, IndexError, ValueError):
             raise ProfileError("the profile's face does not fit this face model: make a new profile") from None
-        self.looks = looks
+        self.looks, self.known = looks, True

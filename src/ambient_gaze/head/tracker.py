@@ -22,9 +22,11 @@ from ambient_gaze.head.search import FaceSearch
 from ambient_gaze.head.settings import HeadSettings
 from ambient_gaze.head.state import OWNER, Head
 
+_SHORTEST_INTERVAL_S = 0.008  # frames that are stamped in a burst must not imply a huge speed
 _LONGEST_INTERVAL_S = 0.5  # between frames, beyond which the motion so far says nothing
 # The deviation of the distance, as a share of it, from not knowing the face's size.
 _UNKNOWN_SCALE, _KNOWN_SCALE = 0.055, 0.02
+_NEUTRAL_RAD = np.radians([0.5, 2.5, 0.5])  # how far a face's own axes may lie from the model's, about each
 _SHAPE_PRIOR = 2.0  # the weight of the mean face: the network's errors repeat from view to view
 _LEAST_FACING, _MOST_MISFIT = 0.7, 0.8  # of a face that is fit to learn the shape from
 _CARRIERS_M = np.array([[0.01, -0.045, 0.0], [0.01, 0.045, 0.0], [0.015, 0.0, -0.09]])
@@ -44,7 +46,11 @@ class _Reading:
 class HeadTracker:
     """Follows one person's head. While `frozen`, nothing is learned of any face's shape."""
 
+    _reading: _Reading | None
+    _stamp_ns: int
+
     def __init__(self, settings: HeadSettings, live: bool = False, method: Method | None = None) -> None:
+        """`live` runs the slow fits on a thread. A `method` takes the place of the one that the settings name."""
         self.frozen = False
         self._settings, self._live = settings, live
         self._model = shipped_model()
@@ -63,7 +69,7 @@ class HeadTracker:
         interval_s = (frame.stamp_ns - self._stamp_ns) / 1e9
         self._stamp_ns = frame.stamp_ns
         flowing = reading is not None and 0 < interval_s < _LONGEST_INTERVAL_S and not refocused
-        steady = flowing and method.follow(frame, interval_s)
+        steady = flowing and method.follow(frame, max(interval_s, _SHORTEST_INTERVAL_S))
         if reading is None or not steady or frame.stamp_ns - reading.stamp_ns >= method.reading_period_ns:
             self._reading = reading = self._read(frame, flowing, steady)
             if reading is None:
@@ -81,7 +87,7 @@ class HeadTracker:
         self._people = People(lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live))
         self._follower = Follower(self._reader, self._search, self._model, self._people)
         self._lens = Lens(self._model, self._live)
-        self._reading: _Reading | None = None
+        self._reading = None
         self._stamp_ns = 0
 
     def state(self) -> dict[str, Array]:
@@ -133,6 +139,7 @@ class HeadTracker:
         covariance[:3] *= scale
         covariance[:, :3] *= scale
         covariance[:3, :3] += np.outer(position_m, position_m) * (_KNOWN_SCALE if measured else _UNKNOWN_SCALE) ** 2
+        covariance[3:, 3:] += pose.rotation * _NEUTRAL_RAD**2 @ pose.rotation.T
         landmarks_px = self._landmarks_px(frame, reading)
         return Head(
             frame.stamp_ns, Pose(pose.rotation, position_m), covariance, landmarks_px, self._method.actions, person

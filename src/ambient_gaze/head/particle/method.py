@@ -9,7 +9,7 @@ from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.head.bundle import ShapeLearner, View
 from ambient_gaze.head.face_model import FaceModel, deform
 from ambient_gaze.head.faces import Face
-from ambient_gaze.head.fitting import Noise, Sighting, nudge_between
+from ambient_gaze.head.fitting import Noise, Sighting
 from ambient_gaze.head.landmarks import FEATURE_LANDMARKS
 from ambient_gaze.head.particle.features import find_features
 from ambient_gaze.head.particle.filter import ParticleFilter, pose_of, rotations_of, state_of
@@ -42,7 +42,8 @@ class ParticleMethod:
         self._learner = ShapeLearner(model, shape_prior=1.0, live=live)
         self._person: Person | None = None
         self._frontal = 0.0  # the cosine of the turn at which the templates were taken
-        self._templates = np.empty(0)
+        self._focal_px = 0.0
+        self._templates: Array = np.empty(0)
 
     def start(self, frame: Frame, face: Face, person: Person) -> None:
         """Start from the detected points, keeping the person's templates if they still match there."""
@@ -53,10 +54,12 @@ class ParticleMethod:
         gain = face.bearing[0] - self._frontal
         if (
             person is not self._person
+            or frame.camera.focal_px != self._focal_px
             or gain > _MORE_FRONTAL
             or (gain > -_MORE_FRONTAL and windows.correlations(self._templates).max((1, 2)).mean() < _GOOD)
         ):
             self._person, self._templates, self._frontal = person, self._previous, face.bearing[0]
+            self._focal_px = frame.camera.focal_px
             self._learner.forget()  # its shape was that of the points which the old templates stuck to
             self._model_shape(frame)
         self._filter = ParticleFilter(state_of(self.pose, self.actions), self._settings.particles)
@@ -87,11 +90,9 @@ class ParticleMethod:
         return self._score > _LOST
 
     def correct(self, frame: Frame, face: Face, confirmed: bool) -> None:
-        difference = nudge_between(self.pose, face.fit.pose)
         if self._person is not None and (
             self._score <= _LOST
-            or np.linalg.norm(difference[:3] @ face.sighting.axes * (1, 1, 0.1)) > _MOST_SHIFT_M
-            or np.linalg.norm(difference[3:]) > _MOST_TURN_RAD
+            or not face.is_near(self.pose, _MOST_SHIFT_M, _MOST_TURN_RAD)
             or abs(self.pose.rotation[:, 1] @ face.sighting.axes[:, 1]) > _MOST_TILT_RAD
             or face.bearing[0] > self._frontal + _MORE_FRONTAL
         ):

@@ -19,7 +19,7 @@ _SLOPE_SHARE = 0.4  # of the skin's slope: what has contrast in a patch lies fla
 
 
 def skin_steps_m(surface: Surface, points_m: Array) -> Array:
-    """(features, 3, 2): one cell to the right and one down, in the plane of the skin around each point (3, features)."""
+    """(features, 3, 2): a cell to the right and a cell down, along the skin around each point (3, features)."""
     squares_m2 = ((surface.points_m[1:, None] - points_m[1:, :, None]) ** 2).sum(0)
     weights = np.exp(-squares_m2 / (2 * 0.007**2))
     _, left, up = surface.normals @ weights.T / weights.sum(1) * _SLOPE_SHARE
@@ -57,7 +57,9 @@ class Windows:
         xs, ys = offsets.clip(-REACH_CELLS, REACH_CELLS).astype(np.float32).T[..., None, None]
         ys = ys + _TEMPLATE_YS + _SIDE * np.arange(len(offsets), dtype=np.float32)[:, None, None]
         maps = (axis.reshape(-1, TEMPLATE_CELLS) for axis in (xs + _TEMPLATE_XS, ys))
-        patches = cv2.remap(self.levels.reshape(-1, _SIDE), next(maps), next(maps), cv2.INTER_LINEAR).reshape(ys.shape)
+        patches: Array = cv2.remap(self.levels.reshape(-1, _SIDE), next(maps), next(maps), cv2.INTER_LINEAR).reshape(
+            ys.shape
+        )
         patches -= patches.mean((1, 2), keepdims=True)
         return patches / (patches.std((1, 2), keepdims=True) + 1e-3)
 
@@ -69,7 +71,5 @@ class Windows:
 
 def scores_at(correlations: Array, offsets: Array) -> Array:
     """The correlations (features, n) at offsets (features, n, 2). Out of reach they are 0."""
-    places = (offsets + REACH_CELLS).astype(np.float32)
-    return np.concatenate(
-        [cv2.remap(*pair, None, cv2.INTER_CUBIC) for pair in zip(correlations, places[:, None], strict=True)]
-    )
+    xs, ys = np.ascontiguousarray((offsets + REACH_CELLS).transpose(2, 0, 1), np.float32)[:, :, None]
+    return np.concatenate([cv2.remap(c, x, y, cv2.INTER_CUBIC) for c, x, y in zip(correlations, xs, ys, strict=True)])
