@@ -13,7 +13,7 @@ from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.nodes import messages, topics
 from ambient_gaze.nodes.conversions import saliency_from
-from ambient_gaze.nodes.saliency import SaliencyNode
+from ambient_gaze.nodes.saliency import COMPRESSED_SCREEN, SaliencyNode
 from ambient_gaze.nodes.screen_source import ScreenSourceNode
 from ambient_gaze.recordings.images import image_from_message
 from ambient_gaze.recordings.screen_file import screen_to_text
@@ -54,6 +54,14 @@ def test_a_screen_image_gives_a_map_with_its_stamp_and_a_bad_one_is_dropped(ros)
     message = answer(ros, topics.SCREEN_IMAGE, good, maps)
     assert message.header.frame_id == "screen"
     assert peak(saliency_from(message).values) == pytest.approx((0.8, 0.3), abs=0.04)
+
+
+def test_a_compressed_screen_image_serves_too(ros):
+    ros.add(SaliencyNode)
+    data = cv2.imencode(".jpg", with_disc(ground(), 0.3, 0.7))[1].tobytes()
+    message = COMPRESSED_SCREEN.type(header=messages.header(START_NS, "screen"), format="jpeg", data=data)
+    saliency = saliency_from(answer(ros, COMPRESSED_SCREEN, message, ros.collect(topics.SALIENCY)))
+    assert peak(saliency.values) == pytest.approx((0.3, 0.7), abs=0.04)
 
 
 def test_the_stimulus_starts_with_a_live_camera_and_takes_the_screens_shape(ros, tmp_path):
