@@ -20,6 +20,7 @@ COMPONENTS = 30  # N, for each eye
 OFFSET_COST = 0.002  # a subspace that learns from its own alignments would wander off the eye without it
 MOST_CLUSTERS = 32  # past this the one that has gone longest without a sample goes
 MOST_CONSULTED = 4  # the clusters nearest in pose; the rest have little weight in (3.9)
+MOST_JOINED = 6  # clusters come to overlap, and each one that a sample joins is refined anew
 MOST_MISSES = 60
 _UNTAUGHT_MISSES = np.full((3, 2), 0.25)
 _DEVIATIONS_PER_MEDIAN = 1.48 * 1.1  # for a normal distribution, and some more for heavier tails
@@ -72,7 +73,9 @@ class Model:
         updates = [pca.including(vector) for pca, vector in zip(self.eyes, vectors, strict=True)]
         eyes, matrices, offsets = zip(*updates, strict=True)
         matrix, offset, look = block_diag(*matrices), np.concatenate(offsets), _look(eyes, vectors)
-        near = self._log_similarities(pose) > (np.log(JOIN_SIMILARITY) if clustering else -np.inf)
+        log_similarity = self._log_similarities(pose)
+        near = log_similarity > (np.log(JOIN_SIMILARITY) if clustering else -np.inf)
+        near[log_similarity.argsort()[:-MOST_JOINED]] = False
         clusters = [cluster.rebased(matrix, offset) for cluster in self.clusters]
         others = [clusters[index] for index in np.flatnonzero(~near)]
         joined = [clusters[index].including(pose, look, click) for index in np.flatnonzero(near)]

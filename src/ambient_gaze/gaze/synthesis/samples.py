@@ -12,7 +12,7 @@ from ambient_gaze.gaze.synthesis.rectification import RECTIFIED_PX, camera_place
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.labels.label import LabelKind
 
-MOST_TRAINING, MOST_REFERENCES = 64, 4
+MOST_TRAINING, MOST_REFERENCES = 40, 4
 FEWEST_DOTS = 9  # so many are a calibration, which the less careful clicks and targets would only spoil
 SAME_PLACE_M = 0.01
 _KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
