@@ -68,11 +68,13 @@ def test_derivatives_match_finite_differences():
 @pytest.mark.parametrize("seed", range(3))
 def test_expressions_and_outliers_do_not_move_the_fitted_pose(seed):
     rng = np.random.default_rng(seed)
-    view = view_of(np.zeros(MODEL.shape_count), random_pose(rng), rng.normal(0, 2, MODEL.action_count), 1e-4)
+    view = view_of(np.zeros(MODEL.shape_count), random_pose(rng), rng.uniform(-2.5, 2.5, MODEL.action_count), 1e-4)
     view.sighting.points_m[:, 20::10] += 0.02
     guess = nudge(view.pose, rng.normal(0, [0.002, 0.002, 0.01, 0.03, 0.03, 0.03]))
     fit = fit_frame(view.sighting, MODEL.core_m[0], guess, np.zeros(MODEL.action_count), 60)
-    assert nudge_between(view.pose, fit.pose) == pytest.approx(0, abs=0.004)
+    rigid = fit_frame(view.sighting, MODEL.core_m[0, :1], guess, np.zeros(0), 60)
+    miss, rigid_miss = (np.linalg.norm(nudge_between(view.pose, found.pose)) for found in (fit, rigid))
+    assert miss < min(np.radians(0.3), rigid_miss / 2)
     assert fit.actions[:2] == pytest.approx(view.actions[:2], abs=0.1)
 
 
@@ -105,7 +107,7 @@ def test_the_frame_set_has_the_widest_poses_that_include_the_newest(seed):
 def test_the_shape_is_the_mean_of_the_adjustments(monkeypatch):
     results = list(np.random.default_rng(3).normal(size=(4, MODEL.shape_count)))
     expected = np.mean(results, 0)
-    monkeypatch.setattr(bundle, "adjust", lambda _, views, *rest: bundle.Adjustment(views, results.pop(), 0.0))
+    monkeypatch.setattr(bundle, "adjust", lambda _, views, *rest: bundle.Adjustment(views, results.pop()))
     learner = ShapeLearner(MODEL, 1.0, live=False)
     for second, view in enumerate(random_views(np.random.default_rng(4), expected, 4)):
         assert learner.wants(second * 10**9)

@@ -89,17 +89,23 @@ def test_distortion_is_undone():
     assert np.linalg.norm(undone - straight) < 0.012 < np.linalg.norm(ignored - straight) / 2
 
 
-def test_a_long_lens_with_no_calibration_is_noticed():
-    """The middle of a picture, taken for the whole view of a typical webcam."""
-    cropped = [np.ascontiguousarray(image[130:370, 160:480]) for image in images()[:20]]
-    assumed, whole = Camera.typical(320, 240), tracker()
-    guessing = tracker()
-    head, true = play(guessing, cropped, assumed)[-1], play(whole, images()[:20])[-1]
-    assert guessing.state()["lens_zoom"] == pytest.approx(600 / assumed.focal_px, rel=0.35)
-    assert whole.state()["lens_zoom"] == 1
-    lids_m = np.array([0.01, 0, 0])
-    expected_px = CAMERA.project(true.pose.apply(lids_m)) - (160, 130)
-    assert assumed.project(head.pose.apply(lids_m)) == pytest.approx(expected_px, abs=1.5)
+def test_an_unknown_lens_is_taken_for_a_long_one_only_if_the_face_seems_very_near():
+    def turn_deg(pictures, camera):
+        """Between the poses of one face at two places in the picture."""
+        return np.degrees(
+            (
+                rotations(play(tracker(), pictures[:1], camera))
+                * rotations(play(tracker(), pictures[1:], camera)).inv()
+            ).magnitude()[0]
+        )
+
+    pictures = [moved(images()[0], shift_px) for shift_px in (-40, 40)]
+    true_deg = turn_deg(pictures, CAMERA)
+    assert turn_deg(pictures, Camera.typical(640, 480)) == pytest.approx(true_deg, abs=0.5)
+    middles = [np.ascontiguousarray(picture[130:370, 160:480]) for picture in pictures]  # as through twice the lens
+    assumed = Camera.typical(320, 240)
+    believed = Camera(320, 240, assumed.matrix * (1.001, 1.001, 1))
+    assert abs(turn_deg(middles, assumed) - true_deg) < abs(turn_deg(middles, believed) - true_deg) - 1
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -32,7 +32,6 @@ class View:
 class Adjustment(NamedTuple):
     views: list[View]
     shape: Array
-    cost: float
 
 
 def widest_set(views: list[View]) -> list[View]:
@@ -64,12 +63,7 @@ def adjust(model: FaceModel, views: list[View], shape: Array, shape_prior: float
             best, best_views, moves, shape, damping = trial, moved, new_moves, new_shape, damping / 10
         else:
             damping *= 30
-    return Adjustment(best_views, shape, best.cost)
-
-
-def least_cost(model: FaceModel, views: list[View]) -> float:
-    """How well any face can explain the views: the sum of squares, priors included, after an adjustment."""
-    return adjust(model, views, np.zeros(model.shape_count), shape_prior=3.0, steps=2).cost
+    return Adjustment(best_views, shape)
 
 
 def glimpse_shape(model: FaceModel, view: View) -> Array:
@@ -121,10 +115,7 @@ class ShapeLearner:
         self.forget()
 
     def forget(self) -> None:
-        self.drop_views()
         self.restore(np.zeros(self._model.shape_count), 0)
-
-    def drop_views(self) -> None:
         self._job: Background[Adjustment] = Background(self._live)
         self._views: list[View] = []
         self._last_ns: int | None = None
@@ -145,6 +136,6 @@ class ShapeLearner:
     def collect(self, wait: bool = False) -> None:
         """Take in the adjustment that has finished, if one has."""
         if result := self._job.collect(wait):
-            self._views, shape, _ = result
+            self._views, shape = result
             count = min(self.count + 1, _MEMORY)
             self.restore(self.shape + (shape - self.shape) / count, count)

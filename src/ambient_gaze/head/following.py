@@ -93,7 +93,8 @@ class Follower:
             if theirs:
                 return self._refitted(frame, max(theirs, key=lambda found: found.track.evidence))
         if last and last.established and last.age_s(frame) < _SOON_S:
-            faces = [face for face in faces if last.age_s(frame) >= _GRACE_S and not _may_be_covered(last.face, face)]
+            waited = last.age_s(frame) >= _GRACE_S
+            faces = [face for face in faces if waited and not _is_partly_hidden(face, last.face, frame)]
         if not faces:
             return None
         if known and known[0].face is faces[0]:
@@ -172,8 +173,11 @@ def _apart(one: Region, other: Region) -> float:
     return float(shift_px / max(one.side_px, other.side_px))
 
 
-def _may_be_covered(lost: Face, face: Face) -> bool:
+def _is_partly_hidden(face: Face, lost: Face, frame: Frame) -> bool:
     """A half-covered face looks like nobody's. It is better left out than taken for a stranger's."""
+    points_px = face.landmarks.points_px
+    if (points_px < 0).any() or (points_px > frame.image.shape[1::-1]).any():
+        return True
     return _apart(face.region, lost.region) < _SAME_FACE and face.landmarks.presence < _UNCOVERED_PRESENCE
 
 

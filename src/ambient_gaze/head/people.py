@@ -10,6 +10,8 @@ from ambient_gaze.head.looks import Look
 from ambient_gaze.head.person import Person
 from ambient_gaze.head.state import OWNER
 
+logger = logging.getLogger(__name__)
+
 SURE = 2.0
 _LIKELY = -1.0
 _SAME_LIGHT_NS = 3_000_000_000
@@ -61,6 +63,7 @@ class People:
         self.owner = Person(OWNER, new_learner())
         self._strangers: list[Person] = []
         self._last_number = OWNER
+        self._warned = False
 
     def recognise(self, look: Look, stamp_ns: int, last: Person | None, arrival: Arrival) -> Track | None:
         """A track of the known person who has this look: the `last` one followed if it can be, else the likeliest."""
@@ -80,10 +83,6 @@ class People:
         if not self.owner.known:
             self.owner = Person(OWNER, self._new_learner())
             return Track(self.owner, stamp_ns, stamp_ns, 0.0, confirmed=True)
-        if self._last_number == OWNER:
-            logging.getLogger(__name__).warning(
-                "Following another person's face: the profile is neither used nor changed until its owner is back"
-            )
         self._last_number += 1
         person = Person(self._last_number, self._new_learner())
         self._strangers = [*self._strangers[1 - _STRANGER_COUNT :], person]
@@ -99,6 +98,11 @@ class People:
             if track.owner_evidence > SURE:
                 self._strangers = [person for person in self._strangers if person is not track.person]
                 return Track(self.owner, track.start_ns, stamp_ns, evidence, confirmed=True)
+            if track.checks == _QUICK_CHECKS // 2 and not self._warned:
+                self._warned = True
+                logger.warning(
+                    "Following another person's face: the first person's profile is neither used nor changed"
+                )
         if not track.confirmed:
             track.evidence += (evidence_for(track.person, look, stamp_ns, track.arrival) - track.evidence) / 2
             if track.evidence < min(track.arrival.value, Arrival.NEARBY.value):

@@ -14,7 +14,7 @@ from ambient_gaze.head.following import Follower
 from ambient_gaze.head.head_model import HeadModel, shipped_model
 from ambient_gaze.head.landmark_method import LandmarkMethod
 from ambient_gaze.head.landmarks import Region
-from ambient_gaze.head.lens import ZOOM_RANGE, Lens
+from ambient_gaze.head.lens import Lens
 from ambient_gaze.head.method import Method
 from ambient_gaze.head.particle.method import ParticleMethod
 from ambient_gaze.head.people import People, Track
@@ -27,7 +27,7 @@ _LONGEST_INTERVAL_S = 0.5  # between frames, beyond which the motion so far says
 # The deviation of the distance, as a share of it, from not knowing the face's size.
 _UNKNOWN_SCALE, _KNOWN_SCALE = 0.055, 0.02
 _NEUTRAL_RAD = np.radians([0.5, 2.5, 0.5])  # how far a face's own axes may lie from the model's, about each
-_SHAPE_PRIOR = 2.0  # the weight of the mean face: the network's errors repeat from view to view
+_SHAPE_PRIOR = 7.0  # the weight of the mean face: the network's errors repeat from view to view
 _LEAST_FACING, _MOST_MISFIT = 0.7, 0.8  # of a face that is fit to learn the shape from
 _CARRIERS_M = np.array([[0.01, -0.045, 0.0], [0.01, 0.045, 0.0], [0.015, 0.0, -0.09]])
 
@@ -61,20 +61,15 @@ class HeadTracker:
 
     def track(self, frame: Frame) -> Head | None:
         """The followed person's head, or None if no face can be made out."""
-        refocused = self._lens.collect()
-        if refocused and self._reading:
-            self._reading.track.person.learner.drop_views()
-        frame = self._lens.seen_through(frame)
         reading, method = self._reading, self._method
         interval_s = (frame.stamp_ns - self._stamp_ns) / 1e9
         self._stamp_ns = frame.stamp_ns
-        flowing = reading is not None and 0 < interval_s < _LONGEST_INTERVAL_S and not refocused
+        flowing = reading is not None and 0 < interval_s < _LONGEST_INTERVAL_S
         steady = flowing and method.follow(frame, max(interval_s, _SHORTEST_INTERVAL_S))
         if reading is None or not steady or frame.stamp_ns - reading.stamp_ns >= method.reading_period_ns:
             self._reading = reading = self._read(frame, flowing, steady)
             if reading is None:
                 return None
-            self._lens.add(frame.stamp_ns, reading.face)
             self._learn_shape(reading)
         return self._report(frame, reading)
 
@@ -86,20 +81,18 @@ class HeadTracker:
         """Forget every face."""
         self._people = People(lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live))
         self._follower = Follower(self._reader, self._search, self._model, self._people)
-        self._lens = Lens(self._model, self._live)
+        self._lens = Lens()
         self._reading = None
         self._stamp_ns = 0
 
     def state(self) -> dict[str, Array]:
         """What has been learned of the owner's face: nothing until it has been seen."""
-        state = self._people.owner.state()
-        return state and {**state, "lens_zoom": np.array([self._lens.zoom])}
+        return self._people.owner.state()
 
     def restore(self, state: dict[str, Array]) -> None:
         self.reset()
         if state:
             self._people.owner.restore(state)
-            self._lens = Lens(self._model, self._live, float(np.clip(state.get("lens_zoom", 1), *ZOOM_RANGE).mean()))
 
     def _read(self, frame: Frame, flowing: bool, steady: bool) -> _Reading | None:
         last, method = self._reading, self._method
@@ -131,11 +124,11 @@ class HeadTracker:
         learner.collect()
 
     def _report(self, frame: Frame, reading: _Reading) -> Head:
-        pose, person = self._lens.as_assumed(self._method.pose), reading.track.person.number
+        pose, covariance = self._lens.allow_for(frame.camera, self._method.pose, reading.covariance.copy())
+        person = reading.track.person.number
         measured = self._settings.pupil_distance_mm > 0 and person == OWNER
         scale = self._settings.pupil_distance_mm / 1000 / PUPIL_DISTANCE_M if measured else 1.0
         position_m = pose.position_m * scale
-        covariance = reading.covariance.copy()
         covariance[:3] *= scale
         covariance[:, :3] *= scale
         covariance[:3, :3] += np.outer(position_m, position_m) * (_KNOWN_SCALE if measured else _UNKNOWN_SCALE) ** 2

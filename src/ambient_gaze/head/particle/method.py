@@ -42,7 +42,6 @@ class ParticleMethod:
         self._learner = ShapeLearner(model, shape_prior=1.0, live=live)
         self._person: Person | None = None
         self._frontal = 0.0  # the cosine of the turn at which the templates were taken
-        self._focal_px = 0.0
         self._templates: Array = np.empty(0)
 
     def start(self, frame: Frame, face: Face, person: Person) -> None:
@@ -54,12 +53,10 @@ class ParticleMethod:
         gain = face.bearing[0] - self._frontal
         if (
             person is not self._person
-            or frame.camera.focal_px != self._focal_px
             or gain > _MORE_FRONTAL
             or (gain > -_MORE_FRONTAL and windows.correlations(self._templates).max((1, 2)).mean() < _GOOD)
         ):
             self._person, self._templates, self._frontal = person, self._previous, face.bearing[0]
-            self._focal_px = frame.camera.focal_px
             self._learner.forget()  # its shape was that of the points which the old templates stuck to
             self._model_shape(frame)
         self._filter = ParticleFilter(state_of(self.pose, self.actions), self._settings.particles)
