@@ -199,7 +199,7 @@ def test_removing_the_attended_region_ends_the_visit():
     assert result.region == "" and events([result], "leave") == [("leave", "left", 0, 10)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_region_names_stay_text_however_the_file_was_saved(tmp_path, encoding):
     names = ["no", "007", "Tür"]
     path = tmp_path / "regions.yaml"

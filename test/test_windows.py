@@ -69,10 +69,12 @@ def test_the_game_teaches_where_was_clicked_then_tests_and_saves(virtual_display
     assert read_profile(profile).labels_learned >= 1 and len(clicks) == 3
 
 
-def test_a_dot_is_drawn_where_its_label_says_even_after_the_wheel_and_escape_leaves(virtual_display, ros, tmp_path):
+def test_a_dot_is_drawn_where_its_label_says_whatever_moves_or_zooms_the_window(virtual_display, ros, tmp_path):
     dots = ros.collect(topics.DOT)
     process = ros.command("calibrate", *PLAYING, "--dot-time-s", 4, "--profile", tmp_path / "me.npz")
     wait_for(ros, lambda: len(pixels_of(pen.GOOD)) > 2000)
+    xdotool("search", "--name", "^ambient_gaze", "windowmove", 60, 60)  # as a window manager might
+    wait_for(ros, lambda: (pixels_of(pen.BACKGROUND) == 0).all(1).any())
     xdotool("click", "--repeat", 3, 4)
     press_space_until(ros, lambda: not len(pixels_of(pen.MUTED)) and len(pixels_of(pen.TARGET)))
     drawn_px = pixels_of(pen.TARGET).mean(0)

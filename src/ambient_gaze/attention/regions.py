@@ -14,6 +14,8 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
+from ambient_gaze.recordings.limits import MAX_YAML_BYTES, read_text
+from ambient_gaze.recordings.yaml_files import not_yaml
 from ambient_gaze.settings import Settings
 
 OPTICAL, SCREEN = "", "screen"  # the two frames that are known without TF
@@ -95,13 +97,10 @@ def default_regions(screen: Screen | None) -> Regions:
 
 
 def read_regions(path: Path) -> Regions:
-    try:
-        return parse_regions(path.expanduser().read_bytes(), str(path))
-    except OSError as error:
-        raise InputError(f"cannot read the regions file {path}: {error.strerror}") from None
+    return parse_regions(read_text(path, MAX_YAML_BYTES), str(path))
 
 
-def parse_regions(text: str | bytes, source: str) -> Regions:
+def parse_regions(text: str, source: str) -> Regions:
     """Every scalar is read as text first, so that regions may be named `no`, `on` or `007`."""
     try:
         root = yaml.compose(text, yaml.BaseLoader)
@@ -112,8 +111,8 @@ def parse_regions(text: str | bytes, source: str) -> Regions:
         if len(root.value) > MOST_REGIONS:
             raise InputError(f"{source}: {len(root.value)} regions are more than the limit of {MOST_REGIONS}")
         regions = _REGIONS.validate_python(yaml.BaseLoader("").construct_document(root))
-    except yaml.YAMLError as error:
-        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise not_yaml(error, source) from None
     except ValidationError as error:
         fault = error.errors()[0]
         name, *place = fault["loc"]

@@ -48,8 +48,9 @@ class DesktopClicks:
 
     def close(self) -> None:
         self._control.record_disable_context(self._context)
+        self._control.sync()  # the server may drop the last request of a connection that closes
+        self._thread.join()
         self._control.close()
-        self._thread.join(1)
         self._feed.close()
 
     def _on_reply(self, reply: Any) -> None:

@@ -1,7 +1,10 @@
 """A window that shows pictures and hears what is done in it. Use it from the main thread alone."""
 
+import itertools
 import os
 import sys
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
@@ -13,6 +16,8 @@ from ambient_gaze.desktop.session import has_display
 from ambient_gaze.errors import InputError
 
 ESCAPE = "\x1b"
+_MOVING_MS, _SETTLING_S, _MOST_TRIES = 30, 0.7, 4
+_SERIALS = itertools.count()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,8 @@ class Window:
         self._size_px = size_px
         self._picture: Array | None = None
         self._clicks: list[Click] = []
-        self._zoomed = False
+        self._name, self._zoomed = "", False
+        self._tries, self._filled_s = 0, 0.0
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -58,7 +64,7 @@ class Window:
             if self._picture is None:
                 self._open(picture)
             self._picture = picture
-            cv2.imshow(self.title, picture)
+            cv2.imshow(self._name, picture)
         if self._picture is None:
             return Input()
         code = cv2.waitKey(1)
@@ -67,44 +73,60 @@ class Window:
             self.close()
         elif self._zoomed:  # the wheel zooms OpenCV's windows, which would misplace every target
             self.move_to(self.fullscreen_on)
+        elif self.fullscreen_on:
+            self._stay_on(self.fullscreen_on)
         clicks, self._clicks = tuple(self._clicks), []
         return Input(key, clicks)
 
     def move_to(self, fullscreen_on: Monitor | None) -> None:
         """Fill a monitor, or with None become an ordinary window."""
-        picture, self._size_px = self._picture, self._size_px if self.fullscreen_on else self.size_px
-        self._destroy()
-        self.fullscreen_on, self._zoomed = fullscreen_on, False
-        self.show(picture)
+        old_name, self._size_px = self._name, self._size_px if self.fullscreen_on else self.size_px
+        self.fullscreen_on = fullscreen_on
+        if self._picture is not None:
+            self._open(self._picture)
+            _destroy(old_name)
 
     def close(self) -> None:
-        self._destroy()
-        self.closed = True
+        if self._picture is not None:
+            _destroy(self._name)
+        self._picture, self.closed = None, True
 
     def _open(self, picture: Array) -> None:
+        # Qt deletes a window some time after it is closed, and would take a new one of the same name with it.
+        self._name, self._zoomed = f"{self.title} {next(_SERIALS)}", False
         try:
-            cv2.namedWindow(self.title, cv2.WINDOW_NORMAL | cv2.WINDOW_FREERATIO | cv2.WINDOW_GUI_NORMAL)
+            cv2.namedWindow(self._name, cv2.WINDOW_NORMAL | cv2.WINDOW_FREERATIO | cv2.WINDOW_GUI_NORMAL)
         except cv2.error:
             raise InputError("this OpenCV cannot open windows: install opencv-python, not its headless build") from None
-        cv2.setMouseCallback(self.title, self._on_mouse)
-        if monitor := self.fullscreen_on:
-            cv2.moveWindow(self.title, monitor.left_px, monitor.top_px)
-            cv2.resizeWindow(self.title, monitor.width_px, monitor.height_px)
-            cv2.waitKey(1)  # the window must be on its monitor before it is told to fill the one that it is on
-            cv2.setWindowProperty(self.title, cv2.WND_PROP_FULLSCREEN, cv2.WINDOW_FULLSCREEN)
+        cv2.setWindowTitle(self._name, self.title)
+        cv2.setMouseCallback(self._name, self._on_mouse)
+        cv2.imshow(self._name, picture)
+        if self.fullscreen_on:
+            self._tries = 0
+            self._fill(self.fullscreen_on)
         else:
-            cv2.resizeWindow(self.title, *(self._size_px or (picture.shape[1], picture.shape[0])))
+            cv2.resizeWindow(self._name, *(self._size_px or (picture.shape[1], picture.shape[0])))
 
-    def _destroy(self) -> None:
-        if self._picture is not None and self._rectangle_px()[2]:
-            cv2.destroyWindow(self.title)
-            cv2.waitKey(1)
-        self._picture = None
+    def _fill(self, monitor: Monitor) -> None:
+        """A window can only be told to fill the monitor that it is on, so it is moved there first."""
+        cv2.setWindowProperty(self._name, cv2.WND_PROP_FULLSCREEN, cv2.WINDOW_NORMAL)
+        cv2.waitKey(_MOVING_MS)
+        cv2.resizeWindow(self._name, monitor.width_px, monitor.height_px)
+        cv2.moveWindow(self._name, monitor.left_px, monitor.top_px)
+        cv2.waitKey(_MOVING_MS)
+        cv2.setWindowProperty(self._name, cv2.WND_PROP_FULLSCREEN, cv2.WINDOW_FULLSCREEN)
+        self._tries, self._filled_s = self._tries + 1, time.monotonic()
+
+    def _stay_on(self, monitor: Monitor) -> None:
+        """A window manager may place a new window after we did, on another monitor."""
+        astray = self._rectangle_px() != (monitor.left_px, monitor.top_px, monitor.width_px, monitor.height_px)
+        if astray and self._tries < _MOST_TRIES and time.monotonic() - self._filled_s > _SETTLING_S:
+            self._fill(monitor)
 
     def _rectangle_px(self) -> tuple[int, ...]:
         """Left, top, width and height on the desktop; all zero once the person has closed the window."""
         try:
-            return tuple(cv2.getWindowImageRect(self.title))
+            return tuple(cv2.getWindowImageRect(self._name))
         except cv2.error:
             return 0, 0, 0, 0
 
@@ -114,3 +136,9 @@ class Window:
             share = np.array([x, y]) / self._picture.shape[1::-1]
             left_px, top_px, *size_px = self._rectangle_px()
             self._clicks.append(Click(share, np.array([left_px, top_px]) + share * size_px))
+
+
+def _destroy(name: str) -> None:
+    with suppress(cv2.error):  # the person has closed it already
+        cv2.destroyWindow(name)
+    cv2.waitKey(1)
