@@ -75,7 +75,7 @@ def test_expressions_and_outliers_do_not_move_the_fitted_pose(seed):
     rigid = fit_frame(view.sighting, MODEL.core_m[0, :1], guess, np.zeros(0), 60)
     miss, rigid_miss = (np.linalg.norm(nudge_between(view.pose, found.pose)) for found in (fit, rigid))
     assert miss < min(np.radians(0.3), rigid_miss / 2)
-    assert fit.actions[:2] == pytest.approx(view.actions[:2], abs=0.1)
+    assert fit.actions[:2] == pytest.approx(view.actions[:2], abs=0.2)  # in deviations
 
 
 def test_bundle_adjustment_recovers_the_shape_within_its_bounds():

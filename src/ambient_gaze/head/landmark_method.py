@@ -15,7 +15,7 @@ from ambient_gaze.head.person import Person
 from ambient_gaze.head.texture import Match, Texture
 
 # How much of the landmarks' difference from the texture's pose is believed: across, down, away, nod, turn, tilt.
-_TRUST = np.array([0.2, 0.2, 0.3, 0.8, 0.8, 0.0])
+_TRUST = np.array([0.1, 0.1, 0.3, 0.8, 0.8, 0.0])
 _TRUST_RATE = 0.5  # of each reading
 _POOR, _GOOD = 0.5, 0.7  # correlations with the texture, between which the landmarks take over
 _SUDDEN_DROP = 0.12  # in that correlation: a cut, a hand or a lamp

@@ -8,8 +8,9 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose
+from ambient_gaze.head.face_model import PUPIL_DISTANCE_M
 from ambient_gaze.head.fitting import nudge
-from ambient_gaze.head.surface import CELL_M, INSIDE, Surface, detail
+from ambient_gaze.head.surface import ACROSS_M, CELL_M, INSIDE, UP_M, Surface, detail
 
 _CELL_COUNT = 2000
 _MEAN_MEMORY, _VARIANCE_MEMORY = 150, 60  # in lessons of full weight
@@ -18,7 +19,8 @@ _CELLS_TO_ONE_ERROR = 20.0  # neighbouring cells err together, so this many coun
 _MOST_STEPS, _SETTLED_M = 4, 0.0004
 _EDGE_ON = 0.15  # the cosine between the skin's normal and the line of sight at which a cell stops counting
 _POSE_FREEDOM, _ACTION_FREEDOM = (0.02, 0.02, 0.02, 0.1, 0.1, 0.1), 0.7  # deviations from the first guess
-_INSIDE = np.flatnonzero(INSIDE)
+# The eyes are left out from the start, so that the pose cannot follow the gaze.
+_USABLE = np.flatnonzero(INSIDE & (np.hypot(np.abs(ACROSS_M) - PUPIL_DISTANCE_M / 2, UP_M) > 0.0125))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class Match:
 class Texture:
     """The running mean of the unwrapped face, and how far each cell strays from it.
 
-    Cells that vary (irises, lids, lips, glints on glasses, the edges of shadows) lose their weight by themselves.
+    Cells that vary (lids, lips, glints on glasses, the edges of shadows) lose their weight by themselves.
     """
 
     def __init__(self, surface: Surface, first_detail: Array) -> None:
@@ -85,7 +87,7 @@ class Texture:
         up = cv2.Sobel(self._mean, -1, 0, 1, ksize=1, scale=-0.5 / CELL_M).ravel()
         variances = cv2.blur(self._variances.reshape(self._mean.shape), (3, 3)).ravel() + _LEAST_DEVIATION**2
         steepness = left * left + up * up
-        cells = _INSIDE[np.argpartition((steepness / variances)[_INSIDE], -_CELL_COUNT)[-_CELL_COUNT:]]
+        cells = _USABLE[np.argpartition((steepness / variances)[_USABLE], -_CELL_COUNT)[-_CELL_COUNT:]]
         self._cells, self._levels = cells, self._mean.ravel()[cells]
         self._weights, self._steepness = 1 / variances[cells], steepness[cells]
         self._gradients: Array = np.array([left[cells], up[cells]])
