@@ -4,6 +4,7 @@ import os
 import select
 import shutil
 import subprocess
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from ambient_gaze.nodes.environment import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # before NumPy is imported
+import_module("ambient_gaze.recordings.pyav")  # before any test imports av itself
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

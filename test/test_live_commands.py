@@ -103,6 +103,16 @@ def test_the_demo_learns_and_leaves_a_video(ros, tmp_path):
         assert video.streams.video[0].frames > 730
 
 
+def test_run_shows_a_video_in_a_window_and_ends_with_it(virtual_display, ros):
+    process = ros.command("run", "--source", sample.VIDEO, "--loop", "--rate", 0.2, "--view", *SAMPLE_OPTIONS)
+    search = ["xdotool", "search", "--onlyvisible", "--name", "ambient_gaze"]
+    window = ros.until(lambda: ros.spin(0.5) or subprocess.run(search, capture_output=True, text=True).stdout.split())[
+        0
+    ]
+    subprocess.run(["xdotool", "windowfocus", "--sync", window, "key", "q"], check=True)
+    assert process.wait(90) == 0
+
+
 def test_a_bad_option_ends_run_with_one_line(ros):
     process = ros.command("run", "--source", "missing.mp4")
     assert process.wait(90) == 1

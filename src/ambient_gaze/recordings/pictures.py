@@ -4,9 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-import av
-from av.video.reformatter import VideoReformatter
+from typing import Any
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
@@ -14,6 +12,10 @@ from ambient_gaze.recordings.frames import turn_image
 from ambient_gaze.recordings.images import DamagedImageError, decode_image
 from ambient_gaze.recordings.limits import check_image_size
 from ambient_gaze.recordings.paths import IMAGE_SUFFIXES, natural_order
+from ambient_gaze.recordings.pyav import av
+
+# A tag that is not UTF-8 must not keep a video from opening. From version 19 on, PyAV sees to that itself.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ class Video(Pictures):
                 self.count = min(self.count, round(float(stream.duration * stream.time_base) * self.rate_hz))
 
     def __iter__(self) -> Iterator[Picture]:
-        to_bgr, period_ns = VideoReformatter(), round(1e9 / self.rate_hz)
+        to_bgr, period_ns = av.video.reformatter.VideoReformatter(), round(1e9 / self.rate_hz)
         origin_ns, stamp_ns = None, -period_ns
         for frame in self._decode():
             last_ns, stamp_ns = stamp_ns, stamp_ns + period_ns
@@ -107,8 +109,6 @@ class Video(Pictures):
 
     def _open(self) -> av.container.InputContainer:
         try:  # an absolute path is never taken for a URL, and a playlist in it may name local files only
-            return av.open(
-                str(self._path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
-            )
+            return av.open(str(self._path.absolute()), options={"protocol_whitelist": "file"}, **_ANY_TAGS)
         except av.FFmpegError as error:
             raise InputError(f"{self._path} cannot be read as a video: {error.strerror}") from None

@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import av
 import numpy as np
 
 from ambient_gaze import sample
@@ -15,6 +14,7 @@ from ambient_gaze.drawing import pen
 from ambient_gaze.drawing.overlays import annotate
 from ambient_gaze.drawing.view import VIEW_SIZE_PX, View, draw_view
 from ambient_gaze.geometry.pose import Pose
+from ambient_gaze.recordings.pyav import av
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.screen_file import read_screen
 from ambient_gaze.recordings.settings import SourceSettings
