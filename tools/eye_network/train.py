@@ -87,9 +87,9 @@ def train(crops: Tensor, facts: Tensor, steps: int, people_a_step: int) -> EyeMo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("weights", type=Path)
-    parser.add_argument("--people", type=int, default=36_000)
-    parser.add_argument("--steps", type=int, default=56_000)
-    parser.add_argument("--people-a-step", type=int, default=48)
+    parser.add_argument("--people", type=int, default=26_000)
+    parser.add_argument("--steps", type=int, default=41_000)
+    parser.add_argument("--people-a-step", type=int, default=80)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True

@@ -2,7 +2,7 @@
 
 from ambient_gaze.eyes.reading import Reading
 
-SHUT, OPEN_AGAIN = 0.25, 0.08  # closure above this person's usual one
+SHUT, OPEN_AGAIN = 0.2, 0.06  # closure above this person's usual one
 USUAL_STEP_PER_S = 0.1
 HIGHEST_USUAL = 0.4  # narrow eyes read as partly closed, but shut eyes never become the usual
 
