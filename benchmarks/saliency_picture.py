@@ -44,7 +44,7 @@ def main(out):
     before, now = scene(680), scene(695)
     stage = SaliencyStage(SaliencySettings())
     stage.process(ScreenImage(0, before))
-    stage.process(ScreenImage(100_000_000, now))
+    stage.process(ScreenImage(200_000_000, now))
     gbvs = Gbvs(now)
     low_level, faces = thesis_channels(stage.analysis)
     panels = {"screen (the ball moves)": now[..., ::-1]} | gbvs.static_channels() | gbvs.dynamic_channels(Gbvs(before))
