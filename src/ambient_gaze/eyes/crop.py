@@ -14,7 +14,7 @@ PIXEL_M = 0.00075
 # The person's right eye, then their left, in the head frame: the front of an average eyeball, where the lids are.
 EYE_CENTRES_M = np.array([[0.010, -0.0315, 0.0], [0.010, 0.0315, 0.0]])
 MEAN_GREY, GREY_DEVIATION = 112.0, 36.0
-_CORNERS_PX = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * np.float32([EYE_WIDTH_PX, EYE_HEIGHT_PX]) - 0.5
+_CORNERS_PX = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [EYE_WIDTH_PX, EYE_HEIGHT_PX] - 0.5).astype(np.float32)
 _CORNERS_M = (_CORNERS_PX - _CORNERS_PX.mean(0)) * PIXEL_M
 
 

@@ -50,6 +50,7 @@ class GazeStage:
         self._maps: deque[SaliencyMap] = deque(maxlen=64)
         self._errors_deg: deque[float] = deque(maxlen=20)
         self._unsaved_since_ns: int | None = None
+        self._last_gaze: Gaze | None = None
         self._start_afresh()
         self._keeper.load(self._owner)
         if screen:
@@ -129,7 +130,7 @@ class GazeStage:
     def _meet(self, person: int) -> None:
         """Someone else gets an estimator of their own, which is never saved."""
         self._person, self._blinks = person, BlinkDetector()
-        self._last_gaze: Gaze | None = None
+        self._last_gaze = None
         self._estimator: Estimator = (
             self._owner if person == OWNER else new_estimator(self.settings, self.screen, self._live)
         )

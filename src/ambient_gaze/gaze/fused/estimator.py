@@ -11,7 +11,7 @@ from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.estimator import Estimator, Gaze
 from ambient_gaze.gaze.fused.evidence import KINDS, SURPRISING, belief, new_sample
 from ambient_gaze.gaze.fused.features import describe, describe_fixation, tangents
-from ambient_gaze.gaze.fused.learner import Learner
+from ambient_gaze.gaze.fused.fitting import Fitting
 from ambient_gaze.gaze.fused.model import Model
 from ambient_gaze.gaze.fused.placement import placement_jacobian
 from ambient_gaze.gaze.fused.posterior import Prediction
@@ -24,23 +24,25 @@ from ambient_gaze.labels.label import Label
 from ambient_gaze.saliency.maps import SaliencyMap
 
 NEW_SETUP_RAD2 = np.radians(3.0) ** 2
-HEAVY_TAILS = 1.3  # errors are not quite Gaussian; this much more variance keeps 95% inside the 95% ellipse
+HEAVY_TAILS = 1.1  # errors are not quite Gaussian; this much more variance keeps 95% inside the 95% ellipse
 NEAREST_TARGET_M = 0.05
+AVERAGED_NS = 180_000_000  # a longer stretch would trail a target that moves
 
 
 class FusedEstimator(Estimator):
     def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool) -> None:
         super().__init__(settings, screen, live)
-        self._learner, self._smoother = Learner(screen, live), Smoother()
+        self._live = live
+        self._fitting, self._smoother = Fitting(Model(), screen, live), Smoother()
         self._viewing = Viewing(screen) if screen else None
         self._fixation_starts_ns: deque[int] = deque(maxlen=256)
-        self._anchor_m = np.zeros(3)
+        self._anchor_m: Array = np.zeros(3)
 
     def estimate(self, reading: Reading) -> Gaze:
         stamp_ns, origin_m = reading.eyes.stamp_ns, reading.eyes.head.position_m
-        self._learner.keep_up(stamp_ns)
+        self._fitting.keep_up(stamp_ns)
         row = describe(reading)
-        prediction = self._learner.known.predict(row)
+        prediction = self._fitting.known.predict(row)
         direction = row["axes"] @ from_angles(prediction.angles_rad)
         steady = self._smooth(stamp_ns, origin_m, direction, row["noise_rad2"])
         turns = tangents(prediction.angles_rad) @ row["axes"].T
@@ -49,6 +51,7 @@ class FusedEstimator(Estimator):
     def learn(self, label: Label, recent: Sequence[Reading]) -> bool:
         last_ns = recent[-1].eyes.stamp_ns
         start_ns = next((ns for ns in reversed(self._fixation_starts_ns) if ns <= last_ns), last_ns)
+        start_ns = max(start_ns, last_ns - AVERAGED_NS)
         # The frame on which a saccade was noticed may have caught the eyes on their way.
         row = describe_fixation([each for each in recent if each.eyes.stamp_ns > start_ns] or recent[-1:])
         pose, point_m, target_m = self.screen_pose(), label.point, label.point
@@ -59,12 +62,12 @@ class FusedEstimator(Estimator):
         if np.linalg.norm(target_m - row["position_m"]) < NEAREST_TARGET_M:
             return False
         sample = new_sample(row, point_m, label.kind != "target", *KINDS[label.kind])
-        prediction = self._learner.known.predict(row)
+        prediction = self._fitting.known.predict(row)
         miss_rad = to_angles((target_m - row["position_m"]) @ row["axes"]) - prediction.angles_rad
         sample["weight"] = belief(sample, miss_rad, prediction.variance_rad2)
         surprise = (miss_rad**2 / (prediction.variance_rad2 + sample["label_rad2"])).sum()
-        self._learner.add_label(sample, miss_rad if surprise > SURPRISING else None)
-        self._learner.keep_up(last_ns)
+        self._fitting.add_label(sample, miss_rad if surprise > SURPRISING else None)
+        self._fitting.keep_up(last_ns)
         return True
 
     def watch(self, reading: Reading, saliency: SaliencyMap) -> None:
@@ -74,25 +77,25 @@ class FusedEstimator(Estimator):
 
     def finish(self) -> None:
         self._take_watched(rest=True)
-        self._learner.finish()
+        self._fitting.finish()
 
     def state(self) -> dict[str, Array]:
-        return self._learner.model.state()
+        return self._fitting.model.state()
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self._learner.start_from(Model.restored(state))
+        self._fitting = Fitting(Model.restored(state), self.screen, self._live)
 
     def adapt_to_new_setup(self) -> bool:
-        self._learner.finish()
-        self._learner.start_from(self._learner.model.in_a_new_setup(NEW_SETUP_RAD2))
+        self._fitting.finish()
+        self._fitting = Fitting(self._fitting.model.in_a_new_setup(NEW_SETUP_RAD2), self.screen, self._live)
         return True
 
     def screen_pose(self) -> Pose | None:
-        return self._learner.known.screen_pose
+        return self._fitting.known.screen_pose
 
     def _take_watched(self, rest: bool) -> None:
-        if self._viewing and (watched := self._viewing.take(self._learner.known, rest)):
-            self._learner.add_watched(*watched)
+        if self._viewing and (watched := self._viewing.take(self._fitting.known, rest)):
+            self._fitting.add_watched(*watched)
 
     def _smooth(self, stamp_ns: int, origin_m: Array, direction: Array, noise_rad2: Array) -> Array:
         """Smooths the point looked at, taken to be as far away as the camera, as seen from where the fixation began."""
@@ -108,7 +111,7 @@ class FusedEstimator(Estimator):
 
     def _gaze(self, stamp_ns: int, origin_m: Array, direction: Array, turns: Array, prediction: Prediction) -> Gaze:
         """`turns` (2, 3) says how the direction moves with each angle."""
-        known, pose = self._learner.known, self.screen_pose()
+        known, pose = self._fitting.known, self.screen_pose()
 
         def covariance_rad2(per_placement: Array) -> Array:
             shared = per_placement @ known.placement_covariance @ per_placement.T

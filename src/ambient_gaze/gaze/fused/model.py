@@ -10,9 +10,16 @@ from ambient_gaze.gaze.fused.evidence import belief
 from ambient_gaze.gaze.fused.posterior import AMPLITUDES, Design, Posterior, Prior, targets_m
 from ambient_gaze.gaze.fused.table import Table, select
 from ambient_gaze.gaze.fused.watching import match_maps
+from ambient_gaze.gaze.learner import stored
 from ambient_gaze.geometry.screen import Screen
 
 MOST_SAMPLES, MOST_WATCHED, ALWAYS_KEPT = 320, 256, 32
+_COLUMNS: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys(["on_screen", "watched", "weight", "stray_share", "since_rad2"], ()),
+    **dict.fromkeys(["angles_rad", "noise_rad2", "label_rad2", "pull_rad"], (2,)),
+    **dict.fromkeys(["position_m", "screen_m", "target_m"], (3,)),
+    **{"axes": (3, 3), "terms": (2, 27), "features": (64,), "pixels": (1536,)},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +38,10 @@ class Model:
 
     @classmethod
     def restored(cls, state: Mapping[str, Array]) -> "Model":
-        samples = {name.removeprefix("samples/"): state[name] for name in state if name.startswith("samples/")}
-        if not all(np.isfinite(array).all() for array in state.values()):
-            raise ValueError("it holds numbers that are not finite")
-        return cls(samples, state["maps"], state["placement"].reshape(6), state["log_variances"].reshape(2, -1))
+        count = len(state.get("samples/weight", ()))
+        samples = {name: stored(state, f"samples/{name}", count, *shape) for name, shape in _COLUMNS.items() if count}
+        maps = stored(state, "maps", int(samples["watched"].sum()) if count else 0, None, None)
+        return cls(samples, maps, stored(state, "placement", 6), stored(state, "log_variances", 2, len(AMPLITUDES)))
 
     def solved(self, screen: Screen | None) -> Prior:
         if not self.samples:

@@ -17,10 +17,13 @@ from ambient_gaze.geometry.screen import Screen
 
 AMPLITUDES = (*GROUPS, *LOOKS, "noise")
 _GROUP_OF_TERM = np.concatenate([np.full(part.stop - part.start, index) for index, part in enumerate(GROUPS.values())])
-_LOG_VARIANCE_DEVIATION = np.array([1.0, 1.5, 1.5, 1.5, 2.0, 2.0, 1.0])
-# Where the network is unsure of a face, the face's own pixels have more to add: these multiply its deviation.
-LOOK_AMPLITUDES = np.array([1.0, 2.0])
-NOISE_SHARE = 0.5  # of the network's variance; the rest is taken out by the personal model
+_LOG_VARIANCE_DEVIATION = np.array([0.8, 0.8, 0.8, 0.8, 1.0, 1.0, 0.7])
+# Each amplitude's variance for eyes that the network reads to a degree, and the power of its doubt by which that
+# grows: the less the network sees, the more there is to learn. The noise is a share of the network's own variance.
+CLEAR_RAD2 = np.radians(1.0) ** 2
+USUAL_VARIANCES = np.array([1, 0.5, 1, 0.6, 0.001, 0.01, 0.15])
+UNTAUGHT_VARIANCES = np.array([0.3, 0.5, 1, 1, 0, 0, 1])
+DOUBT_POWERS = np.array([0.5, 1.5, 1.5, 0.5, 0.5, 1.5, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,7 @@ class Design:
 
 def usual_variances(noise_rad2: Array) -> Array:
     """(2, amplitudes): what `log_variances` of zero stand for."""
-    return np.c_[np.ones((2, len(GROUPS))), np.outer(noise_rad2, LOOK_AMPLITUDES**2), [NOISE_SHARE] * 2]
+    return USUAL_VARIANCES * (noise_rad2[:, None] / CLEAR_RAD2) ** DOUBT_POWERS
 
 
 class Prior:
@@ -56,7 +59,7 @@ class Prior:
     def __init__(self, screen: Screen | None, placement: Array, variances: Array | None = None) -> None:
         self.placement, self.screen_pose = placement, placed(screen, placement) if screen else None
         self.placement_covariance = np.diag(placement_deviation(screen) ** 2)
-        self.variances = usual_variances(np.zeros(2)) if variances is None else variances
+        self.variances = np.tile(UNTAUGHT_VARIANCES, (2, 1)) if variances is None else variances
         self._term_variances = self.variances[:, _GROUP_OF_TERM]
 
     def predict(self, row: Row) -> Prediction:

@@ -6,9 +6,10 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 
-SACCADES_PER_S, SACCADE_RAD = 1.5, 0.15
+SACCADES_PER_S, SACCADE_RAD = 0.7, 0.15
 WANDER_RAD2_PER_S = np.radians(1.2) ** 2  # drift and slow pursuit
-JITTER_MARGIN = 1.5
+JITTER_SHARE = 0.35  # of the network's variance
+FLUTTER_POWER, FLUTTER_FADE_S, USUAL_NOISE_S = 2.5, 0.15, 0.4
 LONGEST_GAP_S = 0.6
 
 
@@ -17,24 +18,31 @@ class Smoother:
 
     def __init__(self) -> None:
         self.fixation_start_ns = 0
-        self.angles_rad, self._variance_rad2 = np.zeros(2), np.zeros(2)
+        self.angles_rad: Array = np.zeros(2)
+        self._variance_rad2: Array = np.zeros(2)
         self._stamp_ns: int | None = None
-        self._last_rad = np.zeros(2)
-        self._jitter_share = np.full(2, 0.1)  # of the network's variance, the part that changes from frame to frame
+        self._usual_log_noise = self._log_flutter = 0.0
 
     def update(self, stamp_ns: int, angles_rad: Array, noise_rad2: Array) -> Array:
         elapsed_s = math.inf if self._stamp_ns is None else (stamp_ns - self._stamp_ns) / 1e9
-        jitter_rad2 = JITTER_MARGIN**2 * self._jitter_share * noise_rad2
+        jitter_rad2 = JITTER_SHARE * noise_rad2 * self._flutter(float(noise_rad2.sum()), abs(elapsed_s))
         if 0 < elapsed_s <= LONGEST_GAP_S:
-            # A running lower quartile of the squared steps, which saccades do not reach.
-            larger = (angles_rad - self._last_rad) ** 2 > 0.2 * self._jitter_share * noise_rad2
-            self._jitter_share = np.clip(self._jitter_share * np.exp(0.08 * (larger - 0.75)), 0.003, 4)
             jumped = self._follow(angles_rad, jitter_rad2, elapsed_s)
         else:
             self.angles_rad, self._variance_rad2, jumped = angles_rad, jitter_rad2, True
         self.fixation_start_ns = stamp_ns if jumped else self.fixation_start_ns
-        self._stamp_ns, self._last_rad = stamp_ns, angles_rad
+        self._stamp_ns = stamp_ns
         return self.angles_rad
+
+    def _flutter(self, noise_rad2: float, elapsed_s: float) -> float:
+        """A sudden rise in the network's doubt is a lid on its way to or from a blink: such frames are worth less."""
+        rise = math.log(noise_rad2) - self._usual_log_noise
+        self._usual_log_noise += rise * (
+            1 - math.exp(-elapsed_s / USUAL_NOISE_S) if rise > 0 else min(10 * elapsed_s, 1)
+        )
+        faded = self._log_flutter * math.exp(-min(elapsed_s, 0.04) / FLUTTER_FADE_S)
+        self._log_flutter = min(max(math.log(noise_rad2) - self._usual_log_noise, faded), 2.0)
+        return math.exp(FLUTTER_POWER * self._log_flutter)
 
     def _follow(self, angles_rad: Array, jitter_rad2: Array, elapsed_s: float) -> bool:
         change_rad = angles_rad - self.angles_rad

@@ -17,6 +17,7 @@ from ambient_gaze.saliency.maps import SaliencyMap
 SHORTEST_NS, LONGEST_NS = 120_000_000, 700_000_000
 BATCH = 20
 LOG_ODDS_OF_WATCHING = 2.0
+MAY_HAVE_MOVED_RAD2 = np.radians(2.0) ** 2
 _STEPS = np.linspace(-2, 2, 7)
 _SHARED_ERRORS = np.stack(np.meshgrid(_STEPS, _STEPS), -1).reshape(-1, 2)  # in deviations
 
@@ -56,7 +57,9 @@ class Viewing:
         angles_rad = np.array([prediction.angles_rad for prediction in predictions])
         points_px, px_per_rad = on_screen(self._screen, known.screen_pose, rows["position_m"], rows["axes"], angles_rad)
         own_rad2 = known.variances[:, -1] * rows["noise_rad2"]
-        shared_rad2 = np.maximum(np.median([each.variance_rad2 for each in predictions] - own_rad2, axis=0), 0)
+        shared_rad2 = np.maximum(
+            np.median([each.variance_rad2 for each in predictions] - own_rad2, axis=0), MAY_HAVE_MOVED_RAD2
+        )
         own_px2 = (px_per_rad**2 @ (own_rad2 + ON_THE_MAP_RAD2 + shared_rad2 / 6)[..., None])[..., 0]
         surprises = np.array([fixation.surprise for fixation in batch])
         odds = [
@@ -66,8 +69,7 @@ class Viewing:
             for error in _SHARED_ERRORS
         ]
         log_chances = -(_SHARED_ERRORS**2).sum(1) / 2
-        self.log = np.logaddexp.reduce(odds + log_chances) - np.logaddexp.reduce(log_chances)
-        if self.log < LOG_ODDS_OF_WATCHING:
+        if np.logaddexp.reduce(odds + log_chances) - np.logaddexp.reduce(log_chances) < LOG_ODDS_OF_WATCHING:
             return None
         points_m = self._screen.to_metres(points_px)
         samples = [
