@@ -66,11 +66,11 @@ def main():
     tracker = HeadTracker(HeadSettings())
     for how, change in CHANGES.items():
         shares = np.array([owner_share(tracker, first, map(change, later), how) for _, first, later in people])
-        print(f"the same person {how}: the owner in {(shares > 0.5).sum()} of {len(people)}", shares.round(1))
+        print(f"the same person {how}: the owner in {(shares > 0.5).sum()} of {len(people)}")
     for how in ("after a cut", "in a later run"):
         pairs = zip(people, [*people[1:], people[0]], strict=True)
         shares = np.array([owner_share(tracker, one[1], other[2], how) for one, other in pairs])
-        print(f"another person {how}: told apart in {(shares < 0.5).sum()} of {len(people)}", shares.round(1))
+        print(f"another person {how}: told apart in {(shares < 0.5).sum()} of {len(people)}")
 
 
 if __name__ == "__main__":

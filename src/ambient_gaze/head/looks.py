@@ -32,6 +32,7 @@ class Look:
     shape: Array  # whitened shape parameters
     skin: Array  # (3,): colour
     room: Array  # (3,): the whole picture's colour
+    shading: Array  # (1,): how much brighter one cheek is than the other, as a logarithm
 
     @classmethod
     def at(cls, face: Face, frame: Frame, model: HeadModel) -> "Look":
@@ -39,7 +40,9 @@ class Look:
         step = max(len(frame.image) // 24, 1)
         room = frame.image[::step, ::step].mean((0, 1))
         cheeks = face.picture[_CHEEKS & (np.sign(ACROSS_M) * face.bearing[1] > -_SIDE_VIEW)]
-        return cls(face.bearing, _edges(face.picture), shape, _colour(np.median(cheeks, 0)), _colour(room))
+        levels = log_grey(face.picture)
+        shading = np.mean(levels[_CHEEKS] * np.sign(ACROSS_M[_CHEEKS]), keepdims=True) * 2
+        return cls(face.bearing, _edges(face.picture), shape, _colour(np.median(cheeks, 0)), _colour(room), shading)
 
     def evidence(self, known: "Look", same_light: bool) -> Array:
         """For each known look, roughly the log odds that this one is of the same person.
@@ -52,15 +55,17 @@ class Look:
         likeness = theirs @ ours / (np.linalg.norm(theirs, axis=1) * np.linalg.norm(ours) + 1e-6)
         by_edges = 35 * (likeness + 0.25 * turns_rad - 0.73)
         by_shape = 5 * (1.5 + turns_rad - np.sqrt(((known.shape - self.shape) ** 2).mean(1)))
-        odds = by_edges.clip(-6, 4) + by_shape.clip(-6, 3.5)
+        # Another light draws other edges on the same face.
+        of_skin, of_room = self.skin - known.skin, self.room - known.room
+        relit = np.maximum(np.linalg.norm(of_room, axis=1) / 6, np.abs(self.shading - known.shading)[:, 0] / 0.5)
+        steadiness = np.interp(relit, [0.5, 1], [1, 0.35])
+        odds = by_edges.clip(-7, 4) * np.where(by_edges < 0, steadiness, 1) + by_shape.clip(-6, 3.5)
         # One face can look quite unlike itself from another side, or in steep views.
         frontal = np.minimum(known.bearing[:, 0], self.bearing[0])
         trust = np.exp(-((turns_rad / 0.3) ** 2)) * np.interp(frontal, [0.7, 0.92], [0.3, 1])
         odds *= np.where(odds < 0, trust, np.sqrt(trust))
         if same_light:
-            of_skin, of_room = self.skin - known.skin, self.room - known.room
             apart = np.linalg.norm([of_skin, of_skin - of_room], axis=2).min(0)
-            steadiness = np.interp(np.linalg.norm(of_room, axis=1), [3, 6], [1, 0.3])
             odds -= (4 * (apart - 2.8 - turns_rad)).clip(0, 14) * np.maximum(trust, 0.7) * steadiness
         return odds
 

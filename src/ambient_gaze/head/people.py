@@ -13,7 +13,7 @@ from ambient_gaze.head.state import OWNER
 logger = logging.getLogger(__name__)
 
 SURE = 2.0
-_LIKELY = -1.0
+_LIKELY = -0.5
 _SAME_LIGHT_NS = 3_000_000_000
 _QUICK_CHECKS, _MOST_TRIAL_CHECKS = 10, 30
 _QUICK_CHECK_NS, _SLOW_CHECK_NS = 150_000_000, 700_000_000
@@ -26,9 +26,9 @@ class Arrival(Enum):
     Disowning the owner costs them the use of their profile, so the benefit of the doubt is theirs.
     """
 
-    IN_PLACE = -6.0  # it stayed where it was, but its picture changed at once
-    NEARBY = -3.5
-    LATER = -5.0  # the light may be another by now
+    IN_PLACE = -2.5  # it stayed where it was, but its picture changed at once
+    NEARBY = -1.8
+    LATER = -3.0  # the light may be another by now
     ELSEWHERE = SURE  # where that person cannot have got to
 
 
@@ -71,9 +71,9 @@ class People:
             return Track(self.owner, stamp_ns, stamp_ns, 0.0, confirmed=True)
         tracks = []
         for person in (self.owner, *self._strangers):
-            evidence = evidence_for(person, look, stamp_ns, arrival)
+            evidence = evidence_for(person, look, stamp_ns)
             expected = person is (last or self.owner) and (person is self.owner or arrival is not Arrival.LATER)
-            if evidence > (arrival.value if expected else _LIKELY if person is self.owner else SURE):
+            if evidence > (arrival.value if expected else 0 if person is self.owner else SURE):
                 track = Track(person, stamp_ns, stamp_ns, evidence, arrival, confirmed=evidence > SURE)
                 tracks.append((evidence + SURE * expected + (person is self.owner), track))
         return max(tracks, key=lambda ranked: ranked[0])[1] if tracks else None
@@ -104,7 +104,7 @@ class People:
                     "Following another person's face: the first person's profile is neither used nor changed"
                 )
         if not track.confirmed:
-            track.evidence += (evidence_for(track.person, look, stamp_ns, track.arrival) - track.evidence) / 2
+            track.evidence += (evidence_for(track.person, look, stamp_ns) - track.evidence) / 2
             if track.evidence < min(track.arrival.value, Arrival.NEARBY.value):
                 return self.meet(stamp_ns)
             needed = SURE if track.checks < _QUICK_CHECKS else _LIKELY
@@ -112,7 +112,7 @@ class People:
         return track
 
 
-def evidence_for(person: Person, look: Look, stamp_ns: int, arrival: Arrival = Arrival.NEARBY) -> float:
-    """A picture that changes in place is most often a lamp's doing, and after a while any light may have changed."""
+def evidence_for(person: Person, look: Look, stamp_ns: int) -> float:
+    """The skin's colour counts only for somebody just seen: after a while the light may be another."""
     just_seen = person.seen_ns is not None and abs(stamp_ns - person.seen_ns) < _SAME_LIGHT_NS
-    return person.evidence(look, same_light=just_seen and arrival is not Arrival.IN_PLACE)
+    return person.evidence(look, same_light=just_seen)

@@ -62,7 +62,7 @@ class Person:
             if not all(np.isfinite(array).all() for array in state.values()):
                 raise ValueError
             count = len(state["look_bearing"]) // 3
-            widths = zip(_LOOK_PARTS, (3, EDGE_COUNT, shape_count, 3, 3), strict=True)
+            widths = zip(_LOOK_PARTS, (3, EDGE_COUNT, shape_count, 3, 3, 1), strict=True)
             looks = Look(*(np.reshape(state[f"look_{part}"], (max(count, 1), width)) for part, width in widths))
             self.learner.restore(np.reshape(state["shape"], shape_count), max(int(state["shape_count"][0]), 0))
         except (KeyError, IndexError, ValueError):
