@@ -11,7 +11,7 @@ from ambient_gaze.gaze.fused.table import Row, Table
 KINDS = {"dot": (0.25, 0.02), "reference": (0.5, 0.02), "target": (0.25, 0.05), "click": (0.6, 0.1)}
 ELSEWHERE_RAD = 0.25  # how far off that is
 STEADY_CHANGE_RAD2 = np.radians(0.02) ** 2  # from one label to the next
-SURPRISING, SURPRISES_FOR_A_CHANGE = 9.2, 3  # chi-squared, exceeded by one honest label in a hundred
+SURPRISING, SURPRISES_FOR_A_CHANGE = 6.0, 3  # chi-squared, exceeded by one honest label in twenty
 
 
 def new_sample(described: Row, point_m: Array, on_screen: bool, deviation_deg: float, stray_share: float) -> Row:
