@@ -32,6 +32,8 @@ from ambient_gaze.nodes.topics import GAZE_POINT, GAZE_STATE, PLAYBACK
 from ambient_gaze.recordings.pictures import open_pictures
 
 WARM_UP_S = 2.0
+os.environ.setdefault("ROS_DOMAIN_ID", "29")
+ENVIRONMENT = os.environ | ONE_THREAD  # as it is before this process names its own DDS profile
 
 
 class Listener(StageNode):
@@ -93,7 +95,9 @@ def running(commands):
         group.start()
         started_ns, processes = time.time_ns(), {}
         for name, command in commands.items():
-            process = stack.enter_context(psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+            process = stack.enter_context(
+                psutil.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            )
             stack.callback(process.send_signal, signal.SIGINT)
             processes[name] = process
         while not listener.arrived:
@@ -150,7 +154,6 @@ def main():
     parser.add_argument("--method", default="fused")
     parser.add_argument("--soak-minutes", type=float, default=0, help="only follow memory, over this much stream")
     options = parser.parse_args()
-    os.environ.update(ONE_THREAD, ROS_DOMAIN_ID=os.environ.get("ROS_DOMAIN_ID", "29"))
     common = {"screen": str(sample.SCREEN), "labels": str(sample.LABELS), "loop": True, "method": options.method}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

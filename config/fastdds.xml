@@ -10,6 +10,15 @@
   </transport_descriptors>
   <participant profile_name="ambient_gaze" is_default_profile="true">
     <rtps>
+      <!-- A process that starts often misses our first answer, and would wait 3 s for the next announcement. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>300000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>room_for_frames</transport_id>
       </userTransports>

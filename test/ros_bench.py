@@ -78,6 +78,7 @@ class RosBench:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # Ctrl-C should still end the tests
         self.probe = Node("probe", context=self.group.context, start_parameter_services=False)
         self._stack.callback(self.probe.destroy_node)
+        os.environ.pop("FASTRTPS_DEFAULT_PROFILES_FILE", None)  # it has been read; children choose their own
         self.executor = SingleThreadedExecutor(context=self.group.context)
         self._stack.callback(self.executor.shutdown)
         self.executor.add_node(self.probe)

@@ -4,6 +4,9 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+import subprocess
+import time
+
 import cv2
 import numpy as np
 from live_chain import CLICKS, TRUTH, Feed, pictures, stamp_of, start_chain
@@ -172,3 +175,15 @@ def test_a_damaged_profile_ends_the_node_and_is_left_alone(ros, tmp_path):
     assert process.log.count("\n") == 1
     assert str(profile) in process.log
     assert profile.read_text() == "notes"
+
+
+def test_desktop_clicks_teach_when_asked_for(virtual_display, ros):
+    start_chain(ros, mouse=True)
+    clicks, screens = ros.collect(topics.CLICK), ros.collect(topics.SCREEN)
+    ros.until(lambda: screens)
+    ros.spin(0.2)
+    before_ns = time.time_ns()
+    subprocess.run(["xdotool", "mousemove", "320", "360", "click", "1"], check=True)
+    (click,) = ros.until(lambda: clicks)
+    assert (click.point.x, click.point.y) == (480, 540), "a quarter across and half-way down the 1920x1080 screen"
+    assert before_ns <= messages.stamp_of(click) <= time.time_ns()

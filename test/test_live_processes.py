@@ -88,7 +88,7 @@ def two_hosts():
     try:
         steps = [f"netns add {names[1]}", f"-n {names[0]} link add wire type veth peer name wire netns {names[1]}"]
         for number, name in enumerate(names, 1):
-            own = ("link set lo up", f"address add 192.0.2.{number}/24 dev wire", "link set wire up")
+            own = ("link set lo up", f"address add 198.51.100.{number}/24 dev wire", "link set wire up")
             steps += [f"-n {name} {step}" for step in (*own, "route add 224.0.0.0/4 dev wire")]
         for step in steps:
             subprocess.run(["ip", *step.split()], check=True)

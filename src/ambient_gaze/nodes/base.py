@@ -22,7 +22,7 @@ from ambient_gaze.nodes.parameters import declare_settings
 from ambient_gaze.nodes.topics import DIAGNOSTICS, Topic
 from ambient_gaze.settings import Settings
 
-PATIENCE_S = 2.5  # of silence on a needed topic, before it is reported
+PATIENCE = 3  # reports, a second apart, that find a needed topic silent before that is a problem
 REPEAT_S = 15.0  # between two logs of the same warning
 
 
@@ -45,7 +45,8 @@ class StageNode(Node):
         self._outlets = {topic: self._advertise(topic) for topic in self.outputs}
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._traffic: Counter[str] = Counter()
-        self._needed: dict[str, tuple[float, str]] = {}
+        self._needed: dict[str, str] = {}
+        self._silences: Counter[str] = Counter()
         self._warned_s: dict[str, float] = {}
         self._reported_s = time.monotonic()
 
@@ -73,7 +74,7 @@ class StageNode(Node):
 
     def expect(self, topic: Topic, check: str) -> None:
         """Whenever this topic is silent, say so, and tell the user what to `check`."""
-        self._needed[topic.name] = time.monotonic(), check
+        self._needed[topic.name] = check
 
     def deliver(self, topic: Topic, callback: Callable[..., None], *arguments: Any) -> None:
         self._traffic[topic.name] += 1
@@ -136,11 +137,11 @@ class StageNode(Node):
     def _report(self) -> None:
         now_s = time.monotonic()
         traffic, self._traffic = self._traffic.copy(), Counter()
-        for name, (heard_s, check) in self._needed.items():
-            if traffic[name]:
-                self._needed[name] = now_s, check
+        for name, check in self._needed.items():
+            self._silences[name] = 0 if traffic[name] else self._silences[name] + 1
+            if self._silences[name] < PATIENCE:
                 self.problems.pop(name, None)
-            elif now_s - heard_s > PATIENCE_S:
+            else:
                 self.problems[name] = f"waiting for {self.resolve_topic_name(name)}: {check}"
         problems = dict(self.problems)
         for key, text in problems.items():

@@ -65,10 +65,10 @@ def plan_live(given: Mapping[str, Any], extra_nodes: Sequence[str] = ()) -> Plan
     if own_camera:
         if not is_device(camera["source"]) and is_bag(camera["source"]):
             raise InputError(f"{camera['source']} is a bag: play it with `ambient-gaze replay` or replay.launch.py")
-        if is_device(camera["source"]) and values.get("labels"):
+        if is_device(camera["source"]) and values.get("labels") and not system.nodes:
             raise InputError("a file of labels goes with a video or folder: name that as the source")
         names.add("camera")
-    elif given.get("camera_info") or given.get("labels") or (system.image_topic and "source" in given):
+    elif given.get("camera_info") or (system.image_topic and (given.get("labels") or "source" in given)):
         raise InputError("source, camera_info and labels are for our camera node: another driver brings its own")
     if system.image_topic:
         image = system.image_topic.removesuffix("/compressed")
