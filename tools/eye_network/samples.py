@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.eyes.crop import crop_eyes, facing, to_angles, view_axes
+from ambient_gaze.eyes.crop import crop_eyes, to_angles
 from ambient_gaze.geometry.camera import Camera, Frame
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose, unit
 from tools.heads.anny import PUPIL_DISTANCE_M, HeadMesh
@@ -103,9 +103,9 @@ class Sampler:
         sensor, crops, facts = Sensor.random(rng), [], []
         tracked = _tracked(rng, [shot.pose for shot in shots], np.ptp(centres_m[:, 1]))
         for picture, shot, head, look, closure in zip(pictures, shots, tracked, looks, closures, strict=True):
-            crops.append(crop_eyes(sensor.capture(picture, shot.camera, rng), head).image)
-            axes = view_axes(head)
-            facts.append([*to_angles(shot.pose.rotation @ look @ axes), *facing(head, axes), closure])
+            eyes = crop_eyes(sensor.capture(picture, shot.camera, rng), head)
+            crops.append(eyes.image)
+            facts.append([*to_angles(shot.pose.rotation @ look @ eyes.axes), *eyes.facing, closure])
         return np.array(crops), np.array(facts, np.float32)
 
     def _faces(self, rng: np.random.Generator, neutral_m: Array, centres_m: Array, looks: Array) -> tuple[Array, Array]:

@@ -1,13 +1,15 @@
 """Both eyes as a camera would see them that looked straight at them, upright, from a fixed distance."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
-from ambient_gaze.geometry.pose import Pose, unit
+from ambient_gaze.geometry.pose import Pose
 
 EYE_WIDTH_PX, EYE_HEIGHT_PX = 64, 48
 PIXEL_M = 0.00075
@@ -25,30 +27,39 @@ class Eyes:
     head: Pose
     person: int = 0
 
+    @cached_property
+    def axes(self) -> Array:
+        return view_axes(self.head)
+
+    @cached_property
+    def facing(self) -> Array:
+        """Where the face points, to the right and downward in the crops' axes: the sines of the two angles."""
+        return self.head.rotation[:, 0] @ self.axes[:, :2]
+
 
 def view_axes(head: Pose) -> Array:
     """The crops' axes as columns in the optical frame: x along the line of the eyes, z from the camera to the head."""
-    forward = unit(head.position_m)
-    across = head.rotation[:, 1]
-    (ax, ay, az), (fx, fy, fz) = unit(across - across @ forward * forward), forward
+    forward, across = head.position_m / math.hypot(*head.position_m), head.rotation[:, 1]
+    across = across - across @ forward * forward
+    (ax, ay, az), (fx, fy, fz) = (across / math.hypot(*across)).tolist(), forward.tolist()
     return np.array([[ax, fy * az - fz * ay, fx], [ay, fz * ax - fx * az, fy], [az, fx * ay - fy * ax, fz]])
 
 
 def to_angles(vectors: Array) -> Array:
     """Directions (..., 3) in the crops' axes as radians (..., 2) right of and below the direction of the camera."""
     x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
-    return np.stack([np.arctan2(x, -z), np.arctan2(y, np.hypot(x, z))], axis=-1)
+    angles_rad = np.empty((*x.shape, 2))
+    angles_rad[..., 0], angles_rad[..., 1] = np.arctan2(x, -z), np.arctan2(y, np.hypot(x, z))
+    return angles_rad
 
 
 def from_angles(angles_rad: Array) -> Array:
     """The inverse of `to_angles`, as unit vectors."""
     sine, cosine = np.sin(angles_rad), np.cos(angles_rad)
-    return np.stack([sine[..., 0] * cosine[..., 1], sine[..., 1], -cosine[..., 0] * cosine[..., 1]], axis=-1)
-
-
-def facing(head: Pose, axes: Array) -> Array:
-    """Where the face points, to the right and downward in the crops' `axes`: the sines of the two angles."""
-    return head.rotation[:, 0] @ axes[:, :2]
+    vectors = np.empty((*sine.shape[:-1], 3))
+    vectors[..., 0], vectors[..., 2] = sine[..., 0] * cosine[..., 1], -cosine[..., 0] * cosine[..., 1]
+    vectors[..., 1] = sine[..., 1]
+    return vectors
 
 
 def crop_eyes(frame: Frame, head: Pose, person: int = 0) -> Eyes:
@@ -59,12 +70,12 @@ def crop_eyes(frame: Frame, head: Pose, person: int = 0) -> Eyes:
 
 
 def _warp(image: Array, corners_px: Array) -> Array:
-    last = np.array(image.shape[1::-1]) - 1
-    low = np.clip(corners_px.min(0) - 3, 0, last).astype(int)
-    high = np.clip(corners_px.max(0) + 3, 0, last).astype(int) + 1
+    spans = list(zip(corners_px.T.tolist(), image.shape[1::-1], strict=True))
+    low = [int(min(max(min(values) - 3, 0), size - 1)) for values, size in spans]
+    high = [int(min(max(max(values) + 3, 0), size - 1)) + 1 for values, size in spans]
     patch = image[low[1] : high[1], low[0] : high[0]]
     patch = (cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY) if patch.ndim == 3 else patch).astype(np.float32)
-    shrink = float(np.hypot(*(corners_px[1] - corners_px[0]))) / EYE_WIDTH_PX
+    shrink = math.dist(*corners_px[:2].tolist()) / EYE_WIDTH_PX
     if shrink > 1.2:  # sampling a larger eye without a blur would alias
         patch = cv2.GaussianBlur(patch, (0, 0), 0.45 * np.sqrt(shrink**2 - 1))
     to_patch = cv2.getPerspectiveTransform(_CORNERS_PX, (corners_px - low).astype(np.float32))

@@ -3,9 +3,10 @@
 import math
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, GREY_DEVIATION, MEAN_GREY, Eyes, facing, view_axes
+from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, GREY_DEVIATION, MEAN_GREY, Eyes
 from ambient_gaze.eyes.reading import Reading
 
 NETWORK_FILE = Path(__file__).with_name("eye_network.tflite")
@@ -23,9 +24,9 @@ class EyeNetwork:
         self._eyes = self._input[0, :-2].reshape(2, EYE_HEIGHT_PX, EYE_WIDTH_PX)
 
     def read(self, eyes: Eyes) -> Reading:
-        grey = _STANDARD_GREY.take(eyes.image)
+        grey = cv2.LUT(eyes.image, _STANDARD_GREY)
         self._eyes[0], self._eyes[1] = grey[:, :EYE_WIDTH_PX], grey[:, : EYE_WIDTH_PX - 1 : -1]
-        self._input[0, -2:] = FACING_SCALE * facing(eyes.head, view_axes(eyes.head))
+        self._input[0, -2:] = FACING_SCALE * eyes.facing
         (outputs,), (features,) = self._network(self._input)
         outputs = outputs.astype(float)
         return Reading(

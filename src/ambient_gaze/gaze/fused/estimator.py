@@ -23,7 +23,7 @@ from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.labels.label import Label
 from ambient_gaze.saliency.maps import SaliencyMap
 
-NEW_SETUP_RAD2 = np.radians(3.0) ** 2
+NEW_SETUP_RAD2 = np.radians(1.0) ** 2
 HEAVY_TAILS = 1.1  # errors are not quite Gaussian; this much more variance keeps 95% inside the 95% ellipse
 NEAREST_TARGET_M = 0.05
 AVERAGED_NS = 180_000_000  # a longer stretch would trail a target that moves

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.eyes.crop import GREY_DEVIATION, facing, view_axes
+from ambient_gaze.eyes.crop import GREY_DEVIATION
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.fused.table import Row, average
 
@@ -19,8 +19,7 @@ CLOSURE_RAD = 0.5  # a falling lid reads as a look downward, by up to this much
 
 def describe(reading: Reading) -> Row:
     head = reading.eyes.head
-    axes = view_axes(head)
-    (x, y), (across, down) = reading.angles_rad.tolist(), facing(head, axes).tolist()
+    (x, y), (across, down) = reading.angles_rad.tolist(), reading.eyes.facing.tolist()
     right, below, ahead = (head.position_m / USUAL_DISTANCE_M).tolist()
     nearness = 1 / ahead - 1
 
@@ -38,7 +37,7 @@ def describe(reading: Reading) -> Row:
         "angles_rad": reading.angles_rad,
         "noise_rad2": reading.deviation_rad**2 + (CLOSURE_RAD * reading.closure) ** 2,
         "position_m": head.position_m,
-        "axes": axes,
+        "axes": reading.eyes.axes,
         "terms": np.concatenate([both, reading.basis_rad], axis=1),
         "features": reading.features * np.float32(reading.features.size**-0.5),
         "pixels": pixels * np.float32(pixels.size**-0.5 / GREY_DEVIATION),

@@ -22,7 +22,7 @@ _LOG_VARIANCE_DEVIATION = np.array([0.8, 0.8, 0.8, 0.8, 1.0, 1.0, 0.7])
 # grows: the less the network sees, the more there is to learn. The noise is a share of the network's own variance.
 CLEAR_RAD2 = np.radians(1.0) ** 2
 USUAL_VARIANCES = np.array([1, 0.5, 1, 0.6, 0.001, 0.01, 0.15])
-UNTAUGHT_VARIANCES = np.array([0.3, 0.5, 1, 1, 0, 0, 1])
+UNTAUGHT_VARIANCES = np.array([1.2, 1, 1, 1, 0, 0, 1])
 DOUBT_POWERS = np.array([0.5, 1.5, 1.5, 0.5, 0.5, 1.5, 0])
 
 
@@ -44,7 +44,8 @@ class Design:
         self.noise_rad2 = samples["noise_rad2"].T
         # The present is the reference: what has changed since is an error that all earlier samples share.
         since_rad2 = samples["since_rad2"]
-        self.drift = np.minimum.outer(since_rad2, since_rad2) * (1 + samples["angles_rad"] @ samples["angles_rad"].T)
+        changing = self.terms[..., : GROUPS["pose"].stop] / self.terms[..., :1]
+        self.drift = np.minimum.outer(since_rad2, since_rad2) * (changing @ changing.transpose(0, 2, 1))
         self.usual_variances = usual_variances(np.median(self.noise_rad2, axis=1))
 
 

@@ -23,7 +23,5 @@ def select(table: Table, which: Array) -> Table:
 
 
 def average(rows: Sequence[Row], weights: Array) -> Row:
-    return {
-        name: np.tensordot(weights / weights.sum(), column, 1).astype(column.dtype)
-        for name, column in stack(rows).items()
-    }
+    shares = weights / weights.sum()
+    return {name: (column.T @ shares).T.astype(column.dtype) for name, column in stack(rows).items()}

@@ -1,0 +1,203 @@
+import numpy as np
+import pytest
+from simulated_gazer import SCREEN, Gazer
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import DotProduct
+
+from ambient_gaze.gaze.fused import model
+from ambient_gaze.gaze.fused.features import GROUPS, describe
+from ambient_gaze.gaze.fused.model import Model
+from ambient_gaze.gaze.fused.placement import placed, placement_jacobian
+from ambient_gaze.gaze.fused.watching import MAP_COLUMNS, MAP_ROWS, tilt
+from ambient_gaze.geometry.pose import unit
+from ambient_gaze.saliency.maps import SaliencyMap
+
+
+def spread_px(gaze):
+    return np.sqrt(np.trace(gaze.covariance_px2))
+
+
+def test_it_estimates_from_the_first_frame_and_learns_from_a_few_clicks():
+    gazer = Gazer()
+    untaught_deg, coverage = gazer.trial()
+    assert 3 < untaught_deg < 8
+    assert coverage > 0.85
+    gazer.teach(25)
+    error_deg, coverage = gazer.trial()
+    assert error_deg < 0.8
+    assert coverage > 0.85
+
+
+def test_the_ray_meets_the_screen_at_the_point():
+    gazer = Gazer()
+    gazer.teach(10)
+    gaze = gazer.look([300, 900])[-1]
+    point_m = gazer.estimator.screen_pose().apply(SCREEN.to_metres(gaze.point_px))
+    assert gaze.direction == pytest.approx(unit(point_m - gaze.origin_m))
+    assert gaze.direction_covariance @ gaze.direction == pytest.approx(0, abs=1e-5)
+
+
+def test_3d_targets_teach_a_ray_with_no_screen():
+    gazer = Gazer(screen=None)
+    gazer.teach(25, "target")
+    assert gazer.look([0, 0])[-1].point_px is None
+    assert gazer.trial()[0] < 0.7
+
+
+def test_one_click_in_five_made_looking_elsewhere_does_no_harm():
+    costs_deg = []
+    for seed in range(3):
+        careful, careless = Gazer(seed=seed), Gazer(seed=seed)
+        careful.teach(64)
+        careless.teach(80, stray_share=0.2)
+        costs_deg.append(careless.trial()[0] - careful.trial()[0])
+    assert np.mean(costs_deg) < 0.1
+
+
+def test_clicks_bunched_in_a_corner_neither_spoil_nor_displace_the_rest(monkeypatch):
+    monkeypatch.setattr(model, "MOST_SAMPLES", 80)
+    gazer = Gazer()
+    gazer.teach(30)
+    gazer.teach(200, within_px=[150, 100])
+    error_deg, coverage = gazer.trial()
+    assert error_deg < 0.8
+    assert coverage > 0.85
+
+
+@pytest.mark.parametrize("change", ["camera", "eyes"])
+def test_it_recovers_within_a_few_clicks_of_a_change(change):
+    gazer = Gazer()
+    gazer.teach(100)
+    if change == "camera":
+        gazer.screen_pose = placed(SCREEN, np.array([0.2, 0.08, 0, 0.05, 0, 0]))
+    else:
+        gazer.offset_deg += [-4, 3]
+    moved_deg = gazer.trial(10)[0]
+    assert moved_deg > 3
+    gazer.teach(5)
+    assert gazer.trial()[0] < moved_deg / 3
+
+
+def test_what_is_kept_stops_growing():
+    gazer, sizes = Gazer(), []
+    for _ in range(2):
+        gazer.teach(350, frames=1)
+        gazer.estimator.finish()
+        sizes.append(sum(array.nbytes for array in gazer.estimator.state().values()))
+    assert sizes[0] == sizes[1]
+    assert gazer.trial()[0] < 0.6
+
+
+def test_the_covariance_widens_for_an_unfamiliar_pose_glare_and_a_falling_lid():
+    gazer = Gazer()
+    gazer.head_spread = 0.02
+    gazer.teach(30, "dot")
+    usual_px = spread_px(gazer.look([900, 500])[-1])
+    assert spread_px(gazer.look([900, 500], deviation_deg=3)[-1]) > 2 * usual_px
+    assert spread_px(gazer.look([900, 500], closure=0.15)[-1]) > 2 * usual_px
+    gazer.head_spread = 2.5
+    gazer.move_head()
+    assert spread_px(gazer.look([900, 500])[-1]) > 1.5 * usual_px
+
+
+def test_smoothing_steadies_a_fixation_and_does_not_lag_a_saccade():
+    tracks = {}
+    for smoothing in (True, False):
+        gazer = Gazer(smoothing=smoothing)
+        tracks[smoothing] = np.array([g.point_px for g in gazer.look([500, 500], 60) + gazer.look([800, 600], 1)])
+    steps_px = {name: np.linalg.norm(np.diff(track[10:60], axis=0), axis=1).mean() for name, track in tracks.items()}
+    assert steps_px[True] < 0.35 * steps_px[False]
+    assert np.linalg.norm(tracks[True][60] - tracks[False][60]) < 5
+
+
+def test_a_live_estimator_ends_where_an_offline_one_does():
+    live, offline = Gazer(live=True), Gazer()
+    for gazer in (live, offline):
+        gazer.teach(30)
+        gazer.estimator.finish()
+    assert live.look([400, 300])[-1].point_px == pytest.approx(offline.look([400, 300])[-1].point_px, abs=6)
+
+
+def blobs(gazer, centres_px):
+    grid = np.stack(np.meshgrid(np.arange(64) * 30 + 15, np.arange(36) * 30 + 15), -1)
+    values = sum(np.exp(-((grid - centre) ** 2).sum(-1) / (2 * 60**2)) for centre in centres_px)
+    return SaliencyMap(gazer.stamp_ns, (values / values.max()).astype(np.float32))
+
+
+def view(gazer, pictures, watching=True, fixed=None):
+    """Each picture has three salient spots, and is looked at for four fixations."""
+    for _ in range(pictures):
+        gazer.move_head()
+        spots_px = [gazer.rng.uniform(150, SCREEN.size_px - 150) for _ in range(3)]
+        saliency = fixed or blobs(gazer, spots_px)
+        for fixation in range(4):
+            point_px = spots_px[fixation % 3] + gazer.rng.normal(0, 30, 2) if watching else gazer.somewhere()
+            for reading in [gazer.reading(point_px) for _ in range(7)]:
+                gazer.estimator.estimate(reading)
+                gazer.estimator.watch(reading, saliency)
+    gazer.estimator.finish()
+
+
+def test_watching_alone_teaches_it_and_adds_to_clicks():
+    watcher, clicker, both = Gazer(), Gazer(), Gazer()
+    view(watcher, 30)
+    clicker.teach(3)
+    both.teach(3)
+    view(both, 30)
+    assert watcher.trial()[0] < 1.0
+    assert both.trial()[0] < min(clicker.trial()[0], 1.0)
+
+
+@pytest.mark.parametrize("screen", ["ignored", "static", "blank"])
+def test_a_screen_that_says_nothing_of_the_eyes_spoils_nothing(screen):
+    gazer = Gazer()
+    gazer.teach(12)
+    before_deg = gazer.trial()[0]
+    fixed = {"static": blobs(gazer, [[300, 300]]), "blank": SaliencyMap(0, np.zeros((36, 64), np.float32))}
+    view(gazer, 40, watching=False, fixed=fixed.get(screen))
+    assert not gazer.estimator.state()["samples/watched"].any()
+    assert gazer.trial()[0] < before_deg + 0.15
+
+
+def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
+    gazer = Gazer(screen=None)
+    gazer.teach(15, "target")
+    learned = Model.restored(gazer.estimator.state())
+    samples = learned.samples | {"since_rad2": np.zeros(15)}
+    posterior = Model(samples, log_variances=learned.log_variances).solved(None)
+    row = describe(gazer.reading([700, 200]))
+    for axis, variances in enumerate(posterior.variances):
+        scale = np.concatenate(
+            [np.full(part.stop - part.start, variances[i]) for i, part in enumerate(GROUPS.values())]
+        )
+        terms, pixels = np.r_[samples["terms"], [row["terms"]]], np.r_[samples["pixels"], [row["pixels"]]]
+        inputs = np.c_[terms[:, axis] * scale**0.5, (pixels - samples["pixels"].mean(0)) * variances[-2] ** 0.5]
+        misses = (posterior.label_angles_rad - samples["angles_rad"])[:, axis]
+        noise = samples["label_rad2"][:, axis] / samples["weight"] + variances[-1] * samples["noise_rad2"][:, axis]
+
+        def predict(known, asked, inputs=inputs, misses=misses, noise=noise):
+            process = GaussianProcessRegressor(DotProduct(0, "fixed"), alpha=noise[known], optimizer=None)
+            return np.ravel(process.fit(inputs[known], misses[known]).predict(inputs[[asked]], return_std=True))
+
+        mean, deviation = predict(np.arange(15), 15)
+        prediction = posterior.predict(row)
+        assert prediction.angles_rad[axis] - row["angles_rad"][axis] == pytest.approx(mean, abs=1e-6)
+        frame_rad2 = variances[-1] * row["noise_rad2"][axis]
+        assert prediction.variance_rad2[axis] == pytest.approx(deviation**2 + frame_rad2, rel=1e-3)
+        left_out = predict(np.arange(1, 15), 0)[0]
+        assert posterior.left_out_miss_rad[0, axis] == pytest.approx(misses[0] - left_out, abs=1e-6)
+
+
+def test_the_placements_jacobian_matches_finite_differences():
+    point_m, per_metre = np.array([0.1, 0.2, 0]), np.random.default_rng(0).normal(size=(2, 3))
+    start_m = placed(SCREEN, np.zeros(6)).apply(point_m)
+    differences = [per_metre @ (placed(SCREEN, step).apply(point_m) - start_m) / 1e-7 for step in 1e-7 * np.eye(6)]
+    assert placement_jacobian(per_metre, start_m) == pytest.approx(np.transpose(differences), abs=1e-5)
+
+
+def test_a_gaussian_times_a_gaussian_map_has_the_textbook_moments():
+    x, y = np.meshgrid((np.arange(MAP_COLUMNS) + 0.5) * 40, (np.arange(MAP_ROWS) + 0.5) * 40)
+    saliency = np.exp(-((x - 1000) ** 2 + (y - 500) ** 2) / (2 * 60**2))
+    _, shift_px, variance_px2 = tilt(saliency[None], SCREEN, np.array([[900.0, 550]]), np.full((1, 2), 80.0**2))
+    assert shift_px[0] == pytest.approx(np.array([100, -50]) * 0.64, rel=1e-3)
+    assert variance_px2[0] == pytest.approx(48**2, rel=1e-3)
