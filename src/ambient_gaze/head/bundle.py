@@ -108,8 +108,9 @@ class _Linearised:
 class ShapeLearner:
     """One person's shape: the running mean (2.9) of the adjustments so far."""
 
-    def __init__(self, model: FaceModel, shape_prior: float, live: bool) -> None:
+    def __init__(self, model: FaceModel, shape_prior: float, live: bool, pace: float = 1.0) -> None:
         self._model = model
+        self._pace = pace
         self._shape_prior = shape_prior
         self._live = live
         self.forget()
@@ -125,7 +126,9 @@ class ShapeLearner:
 
     def wants(self, stamp_ns: int) -> bool:
         period_s = min(_FIRST_PERIOD_S + _SLOWING * self.count, _LAST_PERIOD_S)
-        return self._job.idle and (self._last_ns is None or abs(stamp_ns - self._last_ns) >= period_s * 1e9)
+        return self._job.idle and (
+            self._last_ns is None or abs(stamp_ns - self._last_ns) >= period_s / self._pace * 1e9
+        )
 
     def add(self, stamp_ns: int, view: View) -> None:
         self._last_ns = stamp_ns

@@ -52,7 +52,7 @@ class LandmarkMethod:
         actions = (last.actions + self.actions[: len(last.actions)]) / 2
         self._match = match = self._texture.align(frame, guess, actions)
         self._before, self._interval_s = last.pose, interval_s
-        self._steady = match.settled and match.correlation > max(_GOOD, last.correlation - _SUDDEN_DROP)
+        self._steady = match.settled and match.correlation > max(_POOR, last.correlation - _SUDDEN_DROP)
         self._velocity = nudge_between(last.pose, match.pose) / interval_s
         self._place()
         return self._steady

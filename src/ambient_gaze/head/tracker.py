@@ -28,6 +28,7 @@ _LONGEST_INTERVAL_S = 0.5  # between frames, beyond which the motion so far says
 _UNKNOWN_SCALE, _KNOWN_SCALE = 0.055, 0.02
 _NEUTRAL_RAD = np.radians([0.5, 2.5, 0.5])  # how far a face's own axes may lie from the model's, about each
 _SHAPE_PRIOR = 7.0  # the weight of the mean face: the network's errors repeat from view to view
+_SHAPE_PACE = 0.35  # of the usual rate of adjustments: those on the dense landmarks cost more, and settle sooner
 _LEAST_FACING, _MOST_MISFIT = 0.7, 0.8  # of a face that is fit to learn the shape from
 _CARRIERS_M = np.array([[0.01, -0.045, 0.0], [0.01, 0.045, 0.0], [0.015, 0.0, -0.09]])
 
@@ -79,7 +80,7 @@ class HeadTracker:
 
     def reset(self) -> None:
         """Forget every face."""
-        self._people = People(lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live))
+        self._people = People(lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live, _SHAPE_PACE))
         self._follower = Follower(self._reader, self._search, self._model, self._people)
         self._lens = Lens()
         self._reading = None
