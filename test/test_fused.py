@@ -66,16 +66,19 @@ def test_clicks_bunched_in_a_corner_neither_spoil_nor_displace_the_rest(monkeypa
 
 @pytest.mark.parametrize("change", ["camera", "eyes"])
 def test_it_recovers_within_a_few_clicks_of_a_change(change):
-    gazer = Gazer()
-    gazer.teach(100)
-    if change == "camera":
-        gazer.screen_pose = placed(SCREEN, np.array([0.2, 0.08, 0, 0.05, 0, 0]))
-    else:
-        gazer.offset_deg += [-4, 3]
-    moved_deg = gazer.trial(10)[0]
+    errors_deg = []
+    for gazer in (Gazer(seed=seed) for seed in range(4)):  # much depends on where five clicks happen to fall
+        gazer.teach(100, frames=1)
+        if change == "camera":
+            gazer.screen_pose = placed(SCREEN, np.array([0.2, 0.08, 0, 0.05, 0, 0]))
+        else:
+            gazer.offset_deg += [-4, 3]
+        moved_deg = gazer.trial(10)[0]
+        gazer.teach(5)
+        errors_deg.append([moved_deg, gazer.trial(20)[0]])
+    moved_deg, recovered_deg = np.mean(errors_deg, axis=0)
     assert moved_deg > 3
-    gazer.teach(5)
-    assert gazer.trial()[0] < moved_deg / 3
+    assert recovered_deg < moved_deg / 3
 
 
 def test_what_is_kept_stops_growing():

@@ -23,6 +23,7 @@ _LOG_VARIANCE_DEVIATION = np.array([0.8, 0.8, 0.8, 0.8, 1.0, 1.0, 0.7])
 CLEAR_RAD2 = np.radians(1.0) ** 2
 USUAL_VARIANCES = np.array([1, 0.5, 1, 0.6, 0.001, 0.01, 0.15])
 UNTAUGHT_VARIANCES = np.array([1.2, 1, 1, 1, 0, 0, 1])
+SLOPES_CHANGE = 0.4  # a move is mostly an offset; gain and pose terms change less, for their size
 DOUBT_POWERS = np.array([0.5, 1.5, 1.5, 0.5, 0.5, 1.5, 0])
 
 
@@ -44,8 +45,8 @@ class Design:
         self.noise_rad2 = samples["noise_rad2"].T
         # The present is the reference: what has changed since is an error that all earlier samples share.
         since_rad2 = samples["since_rad2"]
-        changing = self.terms[..., : GROUPS["pose"].stop] / self.terms[..., :1]
-        self.drift = np.minimum.outer(since_rad2, since_rad2) * (changing @ changing.transpose(0, 2, 1))
+        slopes = SLOPES_CHANGE * self.terms[..., GROUPS["gain"].start : GROUPS["pose"].stop] / self.terms[..., :1]
+        self.drift = np.minimum.outer(since_rad2, since_rad2) * (1 + slopes @ slopes.transpose(0, 2, 1))
         self.usual_variances = usual_variances(np.median(self.noise_rad2, axis=1))
 
 
