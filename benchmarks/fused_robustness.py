@@ -29,7 +29,8 @@ class Session:
         pipeline, self.screen, self.eyes, self.clicks = Pipeline(), recording.screen, [], {}
         for moment in recording:
             self.eyes.append(pipeline.process(moment.frame).eyes)
-            self.clicks |= {moment.index: label for label in moment.labels}
+            if moment.labels:
+                self.clicks[moment.index] = moment.labels[0]
         self.truth = np.genfromtxt(video.parent / "truth.csv", delimiter=",", names=True)
 
     def errors_deg(self, alter):

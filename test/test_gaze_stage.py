@@ -4,6 +4,7 @@ import json
 import logging
 import stat
 from dataclasses import replace
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -19,7 +20,7 @@ from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.gaze.stage import GazeStage
 from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.labels.label import Label
-from ambient_gaze.pipeline import Pipeline
+from ambient_gaze.pipeline import Pipeline, PipelineSettings
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.screen_file import read_screen
 from ambient_gaze.recordings.settings import SourceSettings
@@ -220,6 +221,14 @@ def test_narrow_eyes_become_the_usual_but_shut_ones_do_not(frames):
 
     assert not blinking_after_ten_seconds(0.3)
     assert blinking_after_ten_seconds(0.9)
+
+
+def test_a_known_pupil_distance_moves_the_head_and_leaves_the_crops_as_they_were(frames):
+    source = SourceSettings(camera_info=str(sample.CAMERA_INFO))
+    pipeline = Pipeline(PipelineSettings(pupil_distance_mm=72))
+    eyes = [pipeline.process(moment.frame).eyes for moment in islice(Recording(sample.VIDEO, source), 20)][-1]
+    assert eyes.head.position_m == pytest.approx(frames[19][0].head.position_m * 72 / 63)
+    assert cv2.absdiff(eyes.image, frames[19][0].image).max() <= 1
 
 
 def test_the_network_doubts_eyes_under_glare(frames):

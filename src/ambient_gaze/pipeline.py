@@ -84,7 +84,7 @@ class Pipeline:
 
     def process(self, frame: Frame, labels: Iterable[Label] = (), shown: Iterable[ScreenImage] = ()) -> FrameResult:
         head = self.tracker.track(frame)
-        eyes = crop_eyes(frame, head.pose, head.person) if head else None
+        eyes = crop_eyes(frame, head.pose, head.person, head.size) if head else None
         result = self.chain.process(frame.camera, eyes, labels, shown)
         return FrameResult(result.gaze, result.blink, result.closure, head, eyes)
 

@@ -16,3 +16,4 @@ class Head:
     landmarks_px: Array  # (n, 2)
     actions: Array  # the face model's action parameters
     person: int = OWNER  # another number for each other person
+    size: float = 1.0  # of the face, over the average; known only from a given pupil distance

@@ -136,7 +136,13 @@ class HeadTracker:
         covariance[3:, 3:] += pose.rotation * _NEUTRAL_RAD**2 @ pose.rotation.T
         landmarks_px = self._landmarks_px(frame, reading)
         return Head(
-            frame.stamp_ns, Pose(pose.rotation, position_m), covariance, landmarks_px, self._method.actions, person
+            frame.stamp_ns,
+            Pose(pose.rotation, position_m),
+            covariance,
+            landmarks_px,
+            self._method.actions,
+            person,
+            scale,
         )
 
 
