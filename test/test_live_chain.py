@@ -16,6 +16,7 @@ from ambient_gaze import sample
 from ambient_gaze.gaze.profile import read_profile
 from ambient_gaze.labels.label import Label
 from ambient_gaze.nodes import conversions, messages, topics
+from ambient_gaze.recordings.camera_info import read_camera
 from ambient_gaze.recordings.screen_file import read_screen
 
 SCREEN = read_screen(sample.SCREEN)
@@ -69,6 +70,32 @@ def test_any_camera_is_heard(ros, camera):
     feed = Feed(ros, **camera)
     feed.push_through(9)
     assert miss_px(ros.until(lambda: feed.points)[-1], 0) < 400
+
+
+@pytest.mark.parametrize("qos", [topics.STREAM, topics.LATCHED], ids=["after the image", "latched long before"])
+def test_the_first_frame_waits_for_its_calibration(ros, qos):
+    header = messages.header(stamp_of(0), "lens")
+    info = conversions.camera_message(read_camera(sample.CAMERA_INFO), header)
+    infos = ros.publisher(topics.CAMERA_INFO, subscribers=0, qos=qos)
+    infos.publish(info)
+    start_chain(ros)
+    used = ros.collect(topics.USED_CAMERA)
+    ros.publisher(topics.IMAGE, subscribers=2).publish(messages.image_message(pictures()[0], header))
+    if qos is topics.STREAM:
+        ros.spin(0.05)
+        infos.publish(info)
+    assert ros.until(lambda: used)[0].k[0] == 600
+
+
+def test_a_change_of_shape_in_mid_stream_does_not_end_a_method_that_minds_its_camera(ros, tmp_path):
+    start_chain(ros, method="manifold", profile=str(tmp_path / "me.npz"))
+    feed = Feed(ros)
+    feed.play(range(13))
+    assert ros.call("gaze/save").success
+    for frame in range(13, 18):
+        feed.show(frame, image=cv2.copyMakeBorder(pictures()[frame], 0, 0, 107, 107, cv2.BORDER_REPLICATE))
+    feed.play(range(18, 26))
+    assert feed.state.labels_learned == 2
 
 
 def test_late_early_and_shuffled_labels_meet_their_own_frames(ros):

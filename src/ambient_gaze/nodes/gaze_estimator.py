@@ -119,8 +119,14 @@ class GazeEstimatorNode(StageNode):
         self._stage.face = conversions.face_from(message)
 
     def _on_camera(self, message: CameraInfo) -> None:
-        self._camera = camera_from_message(message)
-        self._note_camera()
+        in_mid_stream, self._camera = self._camera is not None, camera_from_message(message)
+        try:
+            self._note_camera()
+        except ProfileError as error:
+            if not in_mid_stream:
+                raise
+            self._refused = False
+            self.warn(f"the camera has changed, and gaze may be off until it changes back: {error}")
 
     def _note_camera(self) -> None:
         self._refused = True  # if the profile does not suit this camera, the node ends and leaves it untouched

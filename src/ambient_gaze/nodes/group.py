@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 NodeT = TypeVar("NodeT", bound=StageNode)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class NodeGroup:
@@ -65,7 +64,10 @@ class NodeGroup:
         self._failure: BaseException | None = None
 
     def __enter__(self) -> "NodeGroup":
-        self._handlers = {number: signal.signal(number, self._on_signal) for number in _STOP_SIGNALS}
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            numbers.append(signal.SIGHUP)
+        self._handlers = {number: signal.signal(number, self._on_signal) for number in numbers}
         return self
 
     def add(self, node_class: type[NodeT], **parameters: Any) -> NodeT:
@@ -82,6 +84,7 @@ class NodeGroup:
 
     def start(self) -> None:
         """Each node gets a thread, so that a slow one drops its own messages and holds up no other."""
+        sys.setswitchinterval(0.0005)  # how long a background fit can hold up a frame after each OpenCV call
         gc.freeze()  # or each full collection, and the exit, would go through every library's objects
         for node in self.nodes:
             self._threads[node] = NodeThread(node, self._fail)
