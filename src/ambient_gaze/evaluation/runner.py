@@ -80,7 +80,7 @@ class _Tracking:
     def process(self, moment: Moment) -> None:
         head = eyes = None
         if moment.frame and (head := _timed(self.cpu_s, "head", self._tracker.track, moment.frame)):
-            eyes = _timed(self.cpu_s, "eyes", crop_eyes, moment.frame, head.pose, head.person)
+            eyes = _timed(self.cpu_s, "eyes", crop_eyes, moment.frame, head.pose, head.person, head.size)
         for variant in self.variants:
             variant.process(moment, head, eyes)
 

@@ -63,7 +63,7 @@ def from_angles(angles_rad: Array) -> Array:
 
 
 def crop_eyes(frame: Frame, head: Pose, person: int = 0, size: float = 1.0) -> Eyes:
-    """Each eye covers 48 x 36 mm times the face's `size`, with its grey levels brought to a fixed mean and deviation."""
+    """Each eye covers 48 x 36 mm times the face's `size`, and has a fixed mean grey and deviation."""
     corners_m = head.apply(size * EYE_CENTRES_M)[:, None] + size * _CORNERS_M @ view_axes(head)[:, :2].T
     crops = [_level(_warp(frame.image, corners_px)) for corners_px in frame.camera.project(corners_m)]
     return Eyes(frame.stamp_ns, cv2.hconcat(crops), head, person)
