@@ -15,7 +15,7 @@ class SaliencySettings(MethodSettings, ModelSettings):
         description="thesis: GBVS plus faces. sharp: finer, with enclosed regions too. auto: thesis for saliency_gp.",
     )
     saliency_faces: bool = Field(True, description="Add the face channel.")
-    saliency_rate_hz: float = Field(6.0, ge=1, le=120, description="How often a moving picture is analysed, at most.")
+    saliency_rate_hz: float = Field(10.0, ge=1, le=120, description="How often a moving picture is analysed, at most.")
     saliency_average_s: float = Field(0.35, ge=0, le=2, description="How far back the maps are averaged.")
 
 
