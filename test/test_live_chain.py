@@ -14,9 +14,12 @@ from sensor_msgs.msg import CompressedImage
 
 from ambient_gaze import sample
 from ambient_gaze.gaze.profile import read_profile
+from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.labels.label import Label
 from ambient_gaze.nodes import conversions, messages, topics
+from ambient_gaze.pipeline import Pipeline, PipelineSettings
 from ambient_gaze.recordings.camera_info import read_camera
+from ambient_gaze.recordings.images import image_from_message
 from ambient_gaze.recordings.screen_file import read_screen
 
 SCREEN = read_screen(sample.SCREEN)
@@ -96,6 +99,16 @@ def test_a_change_of_shape_in_mid_stream_does_not_end_a_method_that_minds_its_ca
         feed.show(frame, image=cv2.copyMakeBorder(pictures()[frame], 0, 0, 107, 107, cv2.BORDER_REPLICATE))
     feed.play(range(18, 26))
     assert feed.state.labels_learned == 2
+
+
+def test_a_known_pupil_distance_gives_the_crops_that_it_gives_offline(ros):
+    start_chain(ros, pupil_distance_mm=72)
+    crops = ros.collect(topics.EYES)
+    Feed(ros).play(range(2))
+    ros.until(lambda: len(crops) == 2)
+    pipeline, camera = Pipeline(PipelineSettings(pupil_distance_mm=72)), read_camera(sample.CAMERA_INFO)
+    offline = [pipeline.process(Frame(stamp_of(frame), pictures()[frame], camera)).eyes.image for frame in range(2)]
+    assert np.abs(image_from_message(crops[1]).astype(int) - offline[1]).mean() < 1
 
 
 def test_late_early_and_shuffled_labels_meet_their_own_frames(ros):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
+from std_msgs.msg import Float64
 
 from ambient_gaze.eyes.crop import crop_eyes
 from ambient_gaze.nodes import messages
@@ -11,7 +12,7 @@ from ambient_gaze.nodes.camera_input import CAMERA_TOPICS, CameraInput
 from ambient_gaze.nodes.group import run_node
 from ambient_gaze.nodes.join import StampJoin
 from ambient_gaze.nodes.settings import CameraInputSettings
-from ambient_gaze.nodes.topics import EYES, HEAD_POSE
+from ambient_gaze.nodes.topics import EYES, HEAD_POSE, HEAD_SIZE
 
 
 class EyeCropperNode(StageNode):
@@ -19,17 +20,22 @@ class EyeCropperNode(StageNode):
 
     name = "eye_cropper"
     settings_class = CameraInputSettings
-    inputs = (*CAMERA_TOPICS, HEAD_POSE)
+    inputs = (*CAMERA_TOPICS, HEAD_POSE, HEAD_SIZE)
     outputs = (EYES,)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
+        self._size = 1.0
+        self.subscribe(HEAD_SIZE, self._on_size)
         join = StampJoin(2, self._crop)
         self._camera = CameraInput(self, join.input(0), quiet=True)
         self.subscribe(HEAD_POSE, join.input(1))
 
+    def _on_size(self, message: Float64) -> None:
+        self._size = message.data
+
     def _crop(self, image: Any, pose: PoseWithCovarianceStamped) -> None:
-        eyes = crop_eyes(self._camera.frame(image), messages.pose_from(pose))
+        eyes = crop_eyes(self._camera.frame(image), messages.pose_from(pose), size=self._size)
         self.publish(EYES, messages.image_message(eyes.image, pose.header))
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from std_msgs.msg import Bool, Empty
+from std_msgs.msg import Bool, Empty, Float64
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.gaze.profile import damaged, read_profile
@@ -15,7 +15,17 @@ from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.camera_input import CAMERA_TOPICS, CameraInput
 from ambient_gaze.nodes.group import run_node
 from ambient_gaze.nodes.settings import HeadTrackerSettings
-from ambient_gaze.nodes.topics import FACE, FROZEN, HEAD_POSE, HEAD_STATE, LANDMARKS, NO_FACE, RESET, USED_CAMERA
+from ambient_gaze.nodes.topics import (
+    FACE,
+    FROZEN,
+    HEAD_POSE,
+    HEAD_SIZE,
+    HEAD_STATE,
+    LANDMARKS,
+    NO_FACE,
+    RESET,
+    USED_CAMERA,
+)
 
 
 class HeadTrackerNode(StageNode):
@@ -24,7 +34,7 @@ class HeadTrackerNode(StageNode):
     name = "head_tracker"
     settings_class = HeadTrackerSettings
     inputs = (*CAMERA_TOPICS, FROZEN, RESET)
-    outputs = (HEAD_POSE, HEAD_STATE, NO_FACE, LANDMARKS, FACE, USED_CAMERA)
+    outputs = (HEAD_POSE, HEAD_STATE, HEAD_SIZE, NO_FACE, LANDMARKS, FACE, USED_CAMERA)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -37,7 +47,7 @@ class HeadTrackerNode(StageNode):
             except (KeyError, ValueError) as error:
                 raise damaged(profile, error) from None
         self._shared = _copied(self._tracker.state())
-        self._face_found = False
+        self._face_found, self._size = False, 0.0
         self._used_camera: Camera | None = None
         self.subscribe(FROZEN, self._on_frozen)
         self.subscribe(RESET, self._on_reset)
@@ -62,6 +72,9 @@ class HeadTrackerNode(StageNode):
         if head is None:
             self.publish(NO_FACE, message.header)
             return
+        if head.size != self._size:
+            self._size = head.size
+            self.publish(HEAD_SIZE, Float64(data=float(head.size)))
         actions = {f"action_{index}": value for index, value in enumerate(head.actions)}
         state = {"person": head.person, "frozen": self._tracker.frozen, **actions}
         self.publish(HEAD_POSE, messages.uncertain_pose_message(head.pose, head.covariance, message.header))

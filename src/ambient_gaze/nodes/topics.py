@@ -6,7 +6,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState, PointCloud2
-from std_msgs.msg import Bool, Empty, Float64MultiArray, Header, String
+from std_msgs.msg import Bool, Empty, Float64, Float64MultiArray, Header, String
 
 from ambient_gaze.labels.label import LabelKind
 
@@ -38,6 +38,7 @@ HEAD_STATE = Topic("head/state", JointState, "`person` (0 is the owner), `frozen
 NO_FACE = Topic("head/no_face", Header, "The header of each frame in which there is no face.")
 LANDMARKS = Topic("head/landmarks", PointCloud2, "The face's landmarks: x and y in image pixels.")
 FACE = Topic("head/face", Float64MultiArray, "The owner's face shape, on its way to the profile.", LATCHED)
+HEAD_SIZE = Topic("head/size", Float64, "The face's size over an average one's, from `pupil_distance_mm`.", LATCHED)
 USED_CAMERA = Topic("head/camera_info", CameraInfo, "The calibration in use, for upright frames.", LATCHED)
 FROZEN = Topic("head/frozen", Bool, "Whether the head tracker is to stop learning faces.", LATCHED)
 RESET = Topic("head/reset", Empty, "Makes the head tracker forget every face.", EVENTS)
