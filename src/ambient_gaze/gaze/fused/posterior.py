@@ -19,12 +19,13 @@ AMPLITUDES = (*GROUPS, *LOOKS, "noise")
 _GROUP_OF_TERM = np.concatenate([np.full(part.stop - part.start, index) for index, part in enumerate(GROUPS.values())])
 _LOG_VARIANCE_DEVIATION = np.array([0.8, 0.8, 0.8, 0.8, 1.0, 1.0, 0.7])
 # Each amplitude's variance for eyes that the network reads to a degree, and the power of its doubt by which that
-# grows: the less the network sees, the more there is to learn. The noise is a share of the network's own variance.
+# grows: the less the network sees, the more of its error a personal model can learn, and the less is left as noise.
+# The last is that noise, as a share of the network's own variance.
 CLEAR_RAD2 = np.radians(1.0) ** 2
 USUAL_VARIANCES = np.array([1, 0.5, 1, 0.6, 0.001, 0.01, 0.15])
+DOUBT_POWERS = np.array([0.5, 1.5, 1.5, 0, 0, 0.7, -0.8])
 UNTAUGHT_VARIANCES = np.array([1.2, 1, 1, 1, 0, 0, 1])
 SLOPES_CHANGE = 0.4  # a move is mostly an offset; gain and pose terms change less, for their size
-DOUBT_POWERS = np.array([0.5, 1.5, 1.5, 0.5, 0.5, 1.5, 0])
 
 
 @dataclass(frozen=True, eq=False)
