@@ -174,7 +174,7 @@ def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
             [np.full(part.stop - part.start, variances[i]) for i, part in enumerate(GROUPS.values())]
         )
         terms, pixels = np.r_[samples["terms"], [row["terms"]]], np.r_[samples["pixels"], [row["pixels"]]]
-        inputs = np.c_[terms[:, axis] * scale**0.5, (pixels - samples["pixels"].mean(0)) * variances[-2] ** 0.5]
+        inputs = np.c_[terms[:, axis] * scale**0.5, (pixels - samples["pixels"].mean(0)) * variances[-3] ** 0.5]
         misses = (posterior.label_angles_rad - samples["angles_rad"])[:, axis]
         noise = samples["label_rad2"][:, axis] / samples["weight"] + variances[-1] * samples["noise_rad2"][:, axis]
 

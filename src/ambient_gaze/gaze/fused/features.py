@@ -14,6 +14,7 @@ from ambient_gaze.gaze.fused.table import Row, average
 GROUPS = {"offset": slice(0, 1), "gain": slice(1, 6), "pose": slice(6, 15), "basis": slice(15, 27)}
 LOOKS = ("features", "pixels")  # groups that both axes share, taken about their mean
 USUAL_DISTANCE_M = 0.6
+BLUR_PX = 2.0  # finer detail is mostly noise and misalignment
 CLOSURE_RAD = 0.5  # a falling lid reads as a look downward, by up to this much
 
 
@@ -31,7 +32,7 @@ def describe(reading: Reading) -> Row:
         pose = [0.06 * turn, 0.02 * other_turn, 0.05 * place / ahead, 0.015 * other_place / ahead, 0.015 * nearness]
         return [0.05, *gain, *pose, 0.04 * own * nearness, 0.06 * own * other_turn, 0.06 * other * turn, 0.06 * turn**2]
 
-    pixels = cv2.resize(reading.eyes.image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).ravel()
+    pixels = cv2.GaussianBlur(reading.eyes.image, (0, 0), BLUR_PX)[1::3, 1::3].ravel()
     both = [terms(x, y, across, down, right, below), terms(y, x, down, across, below, right)]
     return {
         "angles_rad": reading.angles_rad,

@@ -7,7 +7,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.gaze.fused.evidence import STEADY_CHANGE_RAD2, SURPRISES_FOR_A_CHANGE, shared_miss_rad
 from ambient_gaze.gaze.fused.model import Model
-from ambient_gaze.gaze.fused.posterior import Prior
+from ambient_gaze.gaze.fused.posterior import AMPLITUDES, Prior
 from ambient_gaze.gaze.fused.table import Row, Table, join, stack
 from ambient_gaze.gaze.learner import Learner
 from ambient_gaze.geometry.screen import Screen
@@ -85,6 +85,10 @@ def _extended(model: Model, arrival: Arrival) -> Model:
     if arrival.moved_rad:
         first = np.flatnonzero(~samples["watched"])[-SURPRISES_FOR_A_CHANGE:][0]
         earlier = np.arange(len(samples["weight"])) < first
-        samples["since_rad2"] += earlier * arrival.moved_rad**2
-        samples["weight"] = np.where(earlier, samples["weight"], 1.0)
+        # Later labels may show that a move was smaller than it seemed. What they showed of past ones is settled now.
+        log_variances, drift = model.log_variances.copy(), AMPLITUDES.index("drift")
+        settled = min(float(np.exp(log_variances[:, drift].max())), 1.0)
+        samples["since_rad2"] = settled * samples["since_rad2"] + earlier * arrival.moved_rad**2
+        samples["weight"], log_variances[:, drift] = np.where(earlier, samples["weight"], 1.0), 0.0
+        return replace(model, samples=samples, log_variances=log_variances)
     return replace(model, samples=samples)

@@ -18,7 +18,7 @@ _COLUMNS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(["on_screen", "watched", "weight", "stray_share", "since_rad2"], ()),
     **dict.fromkeys(["angles_rad", "noise_rad2", "label_rad2", "pull_rad"], (2,)),
     **dict.fromkeys(["position_m", "screen_m", "target_m"], (3,)),
-    **{"axes": (3, 3), "terms": (2, 27), "features": (64,), "pixels": (1536,)},
+    **{"axes": (3, 3), "terms": (2, 27), "features": (64,), "pixels": (16 * 43,)},
 }
 
 

@@ -15,16 +15,16 @@ from ambient_gaze.gaze.fused.placement import placed, placement_deviation, place
 from ambient_gaze.gaze.fused.table import Row, Table
 from ambient_gaze.geometry.screen import Screen
 
-AMPLITUDES = (*GROUPS, *LOOKS, "noise")
+AMPLITUDES = (*GROUPS, *LOOKS, "drift", "noise")
 _GROUP_OF_TERM = np.concatenate([np.full(part.stop - part.start, index) for index, part in enumerate(GROUPS.values())])
-_LOG_VARIANCE_DEVIATION = np.array([0.8, 0.8, 0.8, 0.8, 1.0, 1.0, 0.7])
+_LOG_VARIANCE_DEVIATION = np.array([0.8, 0.8, 0.8, 0.8, 1.0, 1.0, 2.0, 0.7])
 # Each amplitude's variance for eyes that the network reads to a degree, and the power of its doubt by which that
 # grows: the less the network sees, the more of its error a personal model can learn, and the less is left as noise.
 # The last is that noise, as a share of the network's own variance.
 CLEAR_RAD2 = np.radians(1.0) ** 2
-USUAL_VARIANCES = np.array([1, 0.5, 1, 0.6, 0.001, 0.01, 0.15])
-DOUBT_POWERS = np.array([0.5, 1.5, 1.5, 0, 0, 0.7, -0.8])
-UNTAUGHT_VARIANCES = np.array([1.2, 1, 1, 1, 0, 0, 1])
+USUAL_VARIANCES = np.array([1, 0.5, 1, 0.6, 0.001, 0.008, 1, 0.15])
+DOUBT_POWERS = np.array([0.5, 1.5, 1.5, 0, 0, 1.5, 0, -0.8])
+UNTAUGHT_VARIANCES = np.array([1.2, 1, 1, 1, 0, 0, 0, 1])
 SLOPES_CHANGE = 0.4  # a move is mostly an offset; gain and pose terms change less, for their size
 
 
@@ -79,9 +79,9 @@ class Posterior(Prior):
         variances = design.usual_variances * np.exp(log_variances)
         self._design, self._log_variances = design, log_variances
         self._weighted_terms = design.terms * variances[:, None, _GROUP_OF_TERM]
-        self._look_variances = variances[:, len(GROUPS) : -1].T
+        self._look_variances = variances[:, len(GROUPS) : -2].T
         self._label_rad2 = samples["label_rad2"].T / samples["weight"]
-        kernel = self._weighted_terms @ design.terms.transpose(0, 2, 1) + design.drift
+        kernel = self._weighted_terms @ design.terms.transpose(0, 2, 1) + variances[:, -2, None, None] * design.drift
         for axis in range(2):
             for variance, gram in zip(self._look_variances[:, axis], design.grams, strict=True):
                 kernel[axis] += variance * gram
@@ -134,12 +134,14 @@ class Posterior(Prior):
             return [per_term[:, part].sum(1) for part in GROUPS.values()]
 
         used = by_group((weights[:, None] @ design.terms)[:, 0] ** 2)
-        used += [((weights @ gram) * weights).sum(1) for gram in design.grams] + [
-            (weights**2 * design.noise_rad2).sum(1)
-        ]
+        used += [((weights[:, None] @ gram)[:, 0] * weights).sum(1) for gram in (*design.grams, design.drift)]
+        used += [(weights**2 * design.noise_rad2).sum(1)]
         expected = by_group(((precision @ design.terms) * design.terms).sum(1))
         expected += [precision.reshape(2, -1) @ gram.ravel() for gram in design.grams]
-        expected += [np.einsum("ann,an->a", precision, design.noise_rad2)]
+        expected += [
+            np.einsum("amn,amn->a", precision, design.drift),
+            np.einsum("ann,an->a", precision, design.noise_rad2),
+        ]
         seen, due = np.transpose(used) * self.variances, np.transpose(expected) * self.variances
         stiffness = _LOG_VARIANCE_DEVIATION**-2
         gradient = (seen - due) / 2 - stiffness * self._log_variances

@@ -16,7 +16,7 @@ MAP_COLUMNS, MAP_ROWS = 48, 27
 UNEXPLAINED = 0.15  # the share of fixations that a map has nothing to do with
 CUT_CORRELATION, CUT_DELAY_NS = 0.6, 300_000_000
 STATIC_NS = 5_000_000_000  # by then a picture has been looked over, and the eyes go their own way
-CENTRE_BIAS_POWER = 0.5
+CENTRE_BIAS_POWER = 0.9  # left in, the usual map would count once for every fixation and flatten the gain
 ON_THE_MAP_RAD2 = np.radians(1.0) ** 2
 
 
@@ -46,7 +46,7 @@ class Maps:
         return self._density if settled and abs(stamp_ns - self._changed_ns) <= STATIC_NS else None
 
     def likelihood(self, density: Array) -> tuple[Array, Array]:
-        """A fixation's map as a likelihood, and the usual map. The estimate has its own pull toward the centre."""
+        """A fixation's map as a likelihood, and as a ratio to the usual map (the centre bias of the thesis's 4.6)."""
         self._count = min(self._count + 1, 500)
         self._usual = self._usual + (density - self._usual) / self._count
         return density / self._usual**CENTRE_BIAS_POWER, density / self._usual
