@@ -39,7 +39,7 @@ class Viewing:
         self.screen, self.eyes, self.maps = recording.screen, [], {method: [] for method in METHODS}
         for moment in recording:
             head = tracker.track(moment.frame)
-            self.eyes.append(head and crop_eyes(moment.frame, head.pose, head.person))
+            self.eyes.append(head and crop_eyes(moment.frame, head.pose, head.person, head.size))
             for method, stage in stages.items():
                 self.maps[method].append(stage.process(moment.shown[-1]))
         truth = np.genfromtxt(folder / "truth.csv", delimiter=",", names=True)
