@@ -72,7 +72,7 @@ class Window:
         if key in (ESCAPE, "q") or not self._rectangle_px()[2]:
             self.close()
         elif self._zoomed:  # the wheel zooms OpenCV's windows, which would misplace every target
-            self.move_to(self.fullscreen_on)
+            self._renew(self._picture)
         elif self.fullscreen_on:
             self._stay_on(self.fullscreen_on)
         clicks, self._clicks = tuple(self._clicks), []
@@ -80,11 +80,10 @@ class Window:
 
     def move_to(self, fullscreen_on: Monitor | None) -> None:
         """Fill a monitor, or with None become an ordinary window."""
-        old_name, self._size_px = self._name, self._size_px if self.fullscreen_on else self.size_px
+        self._size_px = self._size_px if self.fullscreen_on else self.size_px
         self.fullscreen_on = fullscreen_on
         if self._picture is not None:
-            self._open(self._picture)
-            _destroy(old_name)
+            self._place(self._picture)
 
     def close(self) -> None:
         if self._picture is not None:
@@ -101,10 +100,19 @@ class Window:
         cv2.setWindowTitle(self._name, self.title)
         cv2.setMouseCallback(self._name, self._on_mouse)
         cv2.imshow(self._name, picture)
+        self._place(picture)
+
+    def _renew(self, picture: Array) -> None:
+        old_name, self._size_px = self._name, self._size_px if self.fullscreen_on else self.size_px
+        self._open(picture)
+        _destroy(old_name)
+
+    def _place(self, picture: Array) -> None:
         if self.fullscreen_on:
             self._tries = 0
             self._fill(self.fullscreen_on)
         else:
+            cv2.setWindowProperty(self._name, cv2.WND_PROP_FULLSCREEN, cv2.WINDOW_NORMAL)
             cv2.resizeWindow(self._name, *(self._size_px or (picture.shape[1], picture.shape[0])))
 
     def _fill(self, monitor: Monitor) -> None:
