@@ -12,5 +12,3 @@ class ViewerSettings(CameraInputSettings, MonitorSettings):
 
 class CalibratorSettings(CameraInputSettings, MonitorSettings, CalibrationSettings):
     """The profile is the gaze estimator's."""
-
-
