@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from scipy.linalg import null_space
 from simulated_gazer import SCREEN, Gazer
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct
 
 from ambient_gaze.gaze.fused import model
-from ambient_gaze.gaze.fused.features import GROUPS, describe
+from ambient_gaze.gaze.fused.features import GROUPS, describe, misalignments
 from ambient_gaze.gaze.fused.model import Model
 from ambient_gaze.gaze.fused.placement import placed, placement_jacobian
 from ambient_gaze.gaze.fused.watching import MAP_COLUMNS, MAP_ROWS, tilt
@@ -174,7 +175,9 @@ def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
             [np.full(part.stop - part.start, variances[i]) for i, part in enumerate(GROUPS.values())]
         )
         terms, pixels = np.r_[samples["terms"], [row["terms"]]], np.r_[samples["pixels"], [row["pixels"]]]
-        inputs = np.c_[terms[:, axis] * scale**0.5, (pixels - samples["pixels"].mean(0)) * variances[-3] ** 0.5]
+        mean = samples["pixels"].mean(0)
+        aligned = (pixels - mean) @ null_space(misalignments(mean))
+        inputs = np.c_[terms[:, axis] * scale**0.5, aligned * variances[-3] ** 0.5]
         misses = (posterior.label_angles_rad - samples["angles_rad"])[:, axis]
         noise = samples["label_rad2"][:, axis] / samples["weight"] + variances[-1] * samples["noise_rad2"][:, axis]
 

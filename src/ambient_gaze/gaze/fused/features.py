@@ -14,6 +14,7 @@ from ambient_gaze.gaze.fused.table import Row, average
 GROUPS = {"offset": slice(0, 1), "gain": slice(1, 6), "pose": slice(6, 15), "basis": slice(15, 27)}
 LOOKS = ("features", "pixels")  # groups that both axes share, taken about their mean
 USUAL_DISTANCE_M = 0.6
+PIXELS_SHAPE = (16, 43)  # every third row and column
 BLUR_PX = 2.0  # finer detail is mostly noise and misalignment
 CLOSURE_RAD = 0.5  # a falling lid reads as a look downward, by up to this much
 
@@ -49,6 +50,17 @@ def describe_fixation(readings: Sequence[Reading]) -> Row:
     """The frames as one, the clearer ones counting for more."""
     rows = [describe(reading) for reading in readings]
     return average(rows, np.array([1 / row["noise_rad2"].sum() for row in rows]))
+
+
+def misalignments(pixels: Array) -> Array:
+    """Orthonormal rows: how these pixels change as the crops slide sideways, slide down or grow."""
+    picture = pixels.reshape(PIXELS_SHAPE)
+    (down, across), (y, x) = np.gradient(picture), np.indices(PIXELS_SHAPE)
+    half = PIXELS_SHAPE[1] / 2
+    across[:, np.abs(x[0] + 0.5 - half) < 1.5] = 0  # where the two crops meet
+    growth = across * (x % half - half / 2) + down * (y - y.mean())
+    changes = np.array([across * (x < half), across * (x >= half), down, growth], np.float32)
+    return np.linalg.qr(changes.reshape(len(changes), -1).T)[0].T
 
 
 def tangents(angles_rad: Array) -> Array:

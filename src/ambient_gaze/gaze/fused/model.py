@@ -7,6 +7,7 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.gaze.fused.evidence import belief
+from ambient_gaze.gaze.fused.features import PIXELS_SHAPE
 from ambient_gaze.gaze.fused.posterior import AMPLITUDES, Design, Posterior, Prior, targets_m
 from ambient_gaze.gaze.fused.table import Table, select
 from ambient_gaze.gaze.fused.watching import match_maps
@@ -18,7 +19,7 @@ _COLUMNS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(["on_screen", "watched", "weight", "stray_share", "since_rad2"], ()),
     **dict.fromkeys(["angles_rad", "noise_rad2", "label_rad2", "pull_rad"], (2,)),
     **dict.fromkeys(["position_m", "screen_m", "target_m"], (3,)),
-    **{"axes": (3, 3), "terms": (2, 27), "features": (64,), "pixels": (16 * 43,)},
+    **{"axes": (3, 3), "terms": (2, 27), "features": (64,), "pixels": (PIXELS_SHAPE[0] * PIXELS_SHAPE[1],)},
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import from_angles, to_angles
-from ambient_gaze.gaze.fused.features import GROUPS, LOOKS, tangents
+from ambient_gaze.gaze.fused.features import GROUPS, LOOKS, misalignments, tangents
 from ambient_gaze.gaze.fused.placement import placed, placement_deviation, placement_jacobian
 from ambient_gaze.gaze.fused.table import Row, Table
 from ambient_gaze.geometry.screen import Screen
@@ -22,7 +22,7 @@ _LOG_VARIANCE_DEVIATION = np.array([0.8, 0.8, 0.8, 0.8, 1.0, 1.0, 2.0, 0.7])
 # grows: the less the network sees, the more of its error a personal model can learn, and the less is left as noise.
 # The last is that noise, as a share of the network's own variance.
 CLEAR_RAD2 = np.radians(1.0) ** 2
-USUAL_VARIANCES = np.array([1, 0.5, 1, 0.6, 0.001, 0.008, 1, 0.15])
+USUAL_VARIANCES = np.array([1, 0.5, 1, 0.6, 0.001, 0.012, 1, 0.15])
 DOUBT_POWERS = np.array([0.5, 1.5, 1.5, 0, 0, 1.5, 0, -0.8])
 UNTAUGHT_VARIANCES = np.array([1.2, 1, 1, 1, 0, 0, 0, 1])
 SLOPES_CHANGE = 0.4  # a move is mostly an offset; gain and pose terms change less, for their size
@@ -40,8 +40,9 @@ class Design:
 
     def __init__(self, samples: Table) -> None:
         self.terms = samples["terms"].transpose(1, 0, 2)
-        self.means = [samples[name].mean(0) for name in LOOKS]
-        self.looks = [samples[name] - mean for name, mean in zip(LOOKS, self.means, strict=True)]
+        self._means = [samples[name].mean(0) for name in LOOKS]
+        self._misalignments = misalignments(self._means[-1])
+        self.looks = self.centred_looks(samples)
         self.grams = [(look @ look.T).astype(float) for look in self.looks]
         self.noise_rad2 = samples["noise_rad2"].T
         # The present is the reference: what has changed since is an error that all earlier samples share.
@@ -49,6 +50,11 @@ class Design:
         slopes = SLOPES_CHANGE * self.terms[..., GROUPS["gain"].start : GROUPS["pose"].stop] / self.terms[..., :1]
         self.drift = np.minimum.outer(since_rad2, since_rad2) * (1 + slopes @ slopes.transpose(0, 2, 1))
         self.usual_variances = usual_variances(np.median(self.noise_rad2, axis=1))
+
+    def centred_looks(self, described: Row | Table) -> list[Array]:
+        """The crops slide by a millimetre or so while a face's shape is learned, and between runs: that is left out."""
+        features, pixels = (described[name] - mean for name, mean in zip(LOOKS, self._means, strict=True))
+        return [features, pixels - pixels @ self._misalignments.T @ self._misalignments]
 
 
 def usual_variances(noise_rad2: Array) -> Array:
@@ -110,10 +116,8 @@ class Posterior(Prior):
     def predict(self, row: Row) -> Prediction:
         prior = super().predict(row)
         similarity, variance_rad2 = (self._weighted_terms @ row["terms"][..., None])[..., 0], prior.variance_rad2
-        for name, mean, look, variance in zip(
-            LOOKS, self._design.means, self._design.looks, self._look_variances, strict=True
-        ):
-            centred = row[name] - mean
+        looks = zip(self._design.centred_looks(row), self._design.looks, self._look_variances, strict=True)
+        for centred, look, variance in looks:
             similarity += variance[:, None] * (look @ centred)
             variance_rad2 += variance * (centred @ centred)
         explained_rad2 = ((self._inverse @ similarity[..., None])[..., 0] * similarity).sum(1)
