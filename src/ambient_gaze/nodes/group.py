@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from ambient_gaze.nodes.plan import Plan
 
 NodeT = TypeVar("NodeT", bound=StageNode)
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 
 
 class NodeGroup:
@@ -162,6 +162,7 @@ def _reuse_frame_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, 32 << 20)
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # or every thread would keep spare frames of its own
 
 
 def _log_through(node: StageNode) -> None:
