@@ -47,7 +47,7 @@ class Window:
         self._size_px = size_px
         self._picture: Array | None = None
         self._clicks: list[Click] = []
-        self._name, self._zoomed = "", False
+        self._name, self._key, self._zoomed = "", "", False
         self._tries, self._filled_s = 0, 0.0
 
     @property
@@ -67,8 +67,8 @@ class Window:
             cv2.imshow(self._name, picture)
         if self._picture is None:
             return Input()
-        code = cv2.waitKey(1)
-        key = chr(code & 0xFF).lower() if code > 0 else ""
+        self._wait(1)
+        key, self._key = self._key, ""
         if key in (ESCAPE, "q") or not self._rectangle_px()[2]:
             self.close()
         elif self._zoomed:  # the wheel zooms OpenCV's windows, which would misplace every target
@@ -89,6 +89,11 @@ class Window:
         if self._picture is not None:
             _destroy(self._name)
         self._picture, self.closed = None, True
+
+    def _wait(self, time_ms: int) -> None:
+        """Let the window work, and keep a key that is pressed meanwhile."""
+        if (code := cv2.waitKey(time_ms)) > 0:
+            self._key = chr(code & 0xFF).lower()
 
     def _open(self, picture: Array) -> None:
         # Qt deletes a window some time after it is closed, and would take a new one of the same name with it.
@@ -118,10 +123,10 @@ class Window:
     def _fill(self, monitor: Monitor) -> None:
         """A window can only be told to fill the monitor that it is on, so it is moved there first."""
         cv2.setWindowProperty(self._name, cv2.WND_PROP_FULLSCREEN, cv2.WINDOW_NORMAL)
-        cv2.waitKey(_MOVING_MS)
+        self._wait(_MOVING_MS)
         cv2.resizeWindow(self._name, monitor.width_px, monitor.height_px)
         cv2.moveWindow(self._name, monitor.left_px, monitor.top_px)
-        cv2.waitKey(_MOVING_MS)
+        self._wait(_MOVING_MS)
         cv2.setWindowProperty(self._name, cv2.WND_PROP_FULLSCREEN, cv2.WINDOW_FULLSCREEN)
         self._tries, self._filled_s = self._tries + 1, time.monotonic()
 
