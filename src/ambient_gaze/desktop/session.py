@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import closing, suppress
 
 from ambient_gaze.errors import InputError
 
@@ -19,6 +20,29 @@ def has_display() -> bool:
     except (error.DisplayError, error.ConnectionClosedError, OSError):
         return False
     return True
+
+
+def announce_own_windows() -> None:
+    """Tell this process's visible windows that they are on screen.
+
+    On a busy machine OpenCV's Qt misses that news about one time in ten, and then never paints the window.
+    """
+    if sys.platform != "linux":
+        return
+    from Xlib import X, display, error, protocol
+
+    with closing(display.Display()) as server:
+        owner, waiting = server.intern_atom("_NET_WM_PID"), [server.screen().root]
+        while waiting:
+            with suppress(error.XError):  # any window may close meanwhile
+                window = waiting.pop()
+                if window.get_attributes().map_state != X.IsViewable:
+                    continue
+                if (process := window.get_full_property(owner, X.AnyPropertyType)) is None:
+                    waiting += window.query_tree().children
+                elif list(process.value) == [os.getpid()]:
+                    window.send_event(protocol.event.MapNotify(event=window, window=window, override=0))
+        server.sync()
 
 
 def is_wayland() -> bool:

@@ -12,11 +12,12 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.desktop.monitors import Monitor
-from ambient_gaze.desktop.session import has_display
+from ambient_gaze.desktop.session import announce_own_windows, has_display
 from ambient_gaze.errors import InputError
 
 ESCAPE = "\x1b"
 _MOVING_MS, _SETTLING_S, _MOST_TRIES = 30, 0.7, 4
+_ANNOUNCE_AFTER_S = (0.3, 1.5)
 _SERIALS = itertools.count()
 
 
@@ -49,6 +50,7 @@ class Window:
         self._clicks: list[Click] = []
         self._name, self._key, self._zoomed = "", "", False
         self._tries, self._filled_s = 0, 0.0
+        self._announcements_s: list[float] = []
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -67,6 +69,9 @@ class Window:
             cv2.imshow(self._name, picture)
         if self._picture is None:
             return Input()
+        if self._announcements_s and time.monotonic() >= self._announcements_s[0]:
+            del self._announcements_s[0]
+            announce_own_windows()
         self._wait(1)
         key, self._key = self._key, ""
         if key in (ESCAPE, "q") or not self._rectangle_px()[2]:
@@ -113,6 +118,7 @@ class Window:
         _destroy(old_name)
 
     def _place(self, picture: Array) -> None:
+        self._announcements_s = [time.monotonic() + delay_s for delay_s in _ANNOUNCE_AFTER_S]
         if self.fullscreen_on:
             self._tries = 0
             self._fill(self.fullscreen_on)
