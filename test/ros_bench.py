@@ -16,6 +16,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from std_srvs.srv import Trigger
 
+from ambient_gaze.nodes.environment import PROFILE_VARIABLES
 from ambient_gaze.nodes.group import NodeGroup
 from ambient_gaze.nodes.topics import DIAGNOSTICS
 
@@ -78,7 +79,8 @@ class RosBench:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # Ctrl-C should still end the tests
         self.probe = Node("probe", context=self.group.context, start_parameter_services=False)
         self._stack.callback(self.probe.destroy_node)
-        os.environ.pop("FASTRTPS_DEFAULT_PROFILES_FILE", None)  # it has been read; children choose their own
+        for variable in PROFILE_VARIABLES:  # it has been read; children choose their own
+            del os.environ[variable]
         self.executor = SingleThreadedExecutor(context=self.group.context)
         self._stack.callback(self.executor.shutdown)
         self.executor.add_node(self.probe)

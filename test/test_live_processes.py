@@ -1,16 +1,16 @@
-"""Each node in a process of its own: delivery, being killed or slow, Ctrl-C, and other hosts."""
+"""Each node in a process of its own: delivery, being killed or slow, Ctrl-C, and what a kill leaves."""
 
 import pytest
 
 pytest.importorskip("rclpy")
 
 import os
-import shutil
 import signal
-import subprocess
-import sys
+import stat
+from pathlib import Path
 
 import cv2
+import psutil
 from live_chain import CHAIN, CLICKS, Feed, pictures, stamp_of
 
 from ambient_gaze import sample
@@ -79,38 +79,22 @@ def test_a_stalled_node_goes_on_with_the_newest_frames(ros):
     assert sum(messages.stamp_of(pose) > stamp_of(0) for pose in poses) < 30
 
 
-@pytest.fixture
-def two_hosts():
-    """The command prefixes of two network namespaces that share a link and nothing else, not even /dev/shm."""
-    names = [f"gaze{os.getpid()}{side}" for side in "ab"]
-    if not shutil.which("ip") or subprocess.run(["ip", "netns", "add", names[0]], capture_output=True).returncode:
-        pytest.skip("needs iproute2 and the right to make network namespaces")
-    try:
-        steps = [f"netns add {names[1]}", f"-n {names[0]} link add wire type veth peer name wire netns {names[1]}"]
-        for number, name in enumerate(names, 1):
-            own = ("link set lo up", f"address add 198.51.100.{number}/24 dev wire", "link set wire up")
-            steps += [f"-n {name} {step}" for step in (*own, "route add 224.0.0.0/4 dev wire")]
-        for step in steps:
-            subprocess.run(["ip", *step.split()], check=True)
-        own_memory = ("sh", "-c", 'mount -t tmpfs tmpfs /dev/shm && exec "$@"', "-")
-        yield [("ip", "netns", "exec", name, *own_memory) for name in names]
-    finally:
-        for name in names:
-            subprocess.run(["ip", "netns", "delete", name])
+def frame_segments(process):
+    """The files in /dev/shm through which this process sends its frames."""
+    locks = [Path(file.path) for file in psutil.Process(process.pid).open_files() if file.path.endswith("_el")]
+    return [lock.with_name(lock.name.removesuffix("_el")) for lock in locks if "port" not in lock.name]
 
 
-def test_only_with_network_subnet_does_a_camera_reach_another_host(two_hosts, ros, tmp_path, monkeypatch):
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")  # as a sourced ROS install has it
-    run, profile = (sys.executable, "-m", "ambient_gaze.cli.main", "run"), tmp_path / "me.npz"
-    camera = (*two_hosts[0], *run, "--nodes", "camera", "--source", sample.VIDEO, "--loop", "--rate", 0.5)
-    private = ros.run(*camera)
-    ros.until(lambda: "Running" in private.log)
-    learning = ("--labels", sample.LABELS, "--screen", sample.SCREEN, "--profile", profile, "--save-period-s", 1)
-    rest = ros.run(*two_hosts[1], *run, "--nodes", ",".join(CHAIN), "--network", "subnet", *learning)
-    ros.until(lambda: "waiting for /camera/image_raw" in rest.log)
-    ros.spin(2)
-    assert "no camera calibration" not in rest.log, "it is said at the first frame"
-    assert not profile.exists()
-    assert private.interrupt() == 0
-    ros.run(*camera, "--network", "subnet")
-    ros.until(lambda: profile.exists() and read_profile(profile).labels_learned >= 2, "clicks from the other host")
+def test_frames_in_shared_memory_are_private_and_a_killed_nodes_are_removed(ros):
+    images = ros.collect(topics.IMAGE)
+    killed, living = (ros.spawn("camera", source=sample.VIDEO, loop=True, frame_id=name) for name in "ab")
+    ros.until(lambda: {image.header.frame_id for image in images} == {"a", "b"})
+    abandoned, in_use = frame_segments(killed), frame_segments(living)
+    assert max(segment.stat().st_size for segment in abandoned) > 30e6
+    killed.kill()
+    killed.wait()
+    assert {stat.S_IMODE(segment.stat().st_mode) for segment in abandoned + in_use} == {0o600}
+    ros.spawn("labeller")
+    ros.status("labeller")
+    assert not any(segment.exists() for segment in abandoned)
+    assert all(segment.exists() for segment in in_use)

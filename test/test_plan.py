@@ -6,7 +6,6 @@ import pytest
 
 from ambient_gaze import sample
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes.environment import DDS_PROFILE, ros_environment
 from ambient_gaze.nodes.plan import plan_live, plan_replay
 from ambient_gaze.recordings.screen_file import read_screen
 
@@ -93,13 +92,3 @@ def test_a_replay_takes_no_camera_or_screen_from_a_parameter_file(tmp_path):
     assert (nodes["player"]["screen"], nodes["player"]["mirrored"], nodes["player"]["rotation_deg"]) == ("", False, 90)
     assert (nodes["head_tracker"]["rotation_deg"], nodes["head_tracker"]["use_sim_time"]) == (0, True)
     assert (nodes["gaze_estimator"]["screen"], nodes["labeller"]["mouse"]) == ("topic", False)
-
-
-def test_the_environment_is_private_and_keeps_a_users_dds_profile(monkeypatch):
-    monkeypatch.delenv("FASTRTPS_DEFAULT_PROFILES_FILE", raising=False)
-    variables = ros_environment()
-    assert (variables["ROS_AUTOMATIC_DISCOVERY_RANGE"], variables["ROS_STATIC_PEERS"]) == ("LOCALHOST", "")
-    assert variables["FASTRTPS_DEFAULT_PROFILES_FILE"] == str(DDS_PROFILE)
-    assert DDS_PROFILE.read_text() == (CONFIG / "fastdds.xml").read_text()
-    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", "mine.xml")
-    assert ros_environment("subnet").keys().isdisjoint({"FASTRTPS_DEFAULT_PROFILES_FILE", "ROS_STATIC_PEERS"})

@@ -15,7 +15,7 @@ def command(**options: Any) -> None:
     """Publish head pose and gaze as ROS 2 topics, from a camera or a file, until Ctrl-C or the file's end.
 
     The results are on gaze/point, gaze/screen, gaze/ray and head/pose. They stay on this machine unless you pass
-    --network subnet.
+    --network subnet or --network system.
 
     \b
     Examples:

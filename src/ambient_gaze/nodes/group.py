@@ -11,7 +11,7 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import cv2
 import rclpy
@@ -25,6 +25,7 @@ from ambient_gaze.errors import AmbientGazeError, InputError
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.environment import MISCONFIGURED, Network, NetworkSettings, ros_environment
 from ambient_gaze.nodes.executor import NodeThread
+from ambient_gaze.nodes.shared_memory import make_segments_private, remove_abandoned_segments
 from ambient_gaze.nodes.topics import EYES, SALIENCY
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ class NodeGroup:
         ros_arguments: Sequence[str] = (),
         sends_frames: bool = True,
     ) -> None:
-        os.environ.update(ros_environment(network, sends_frames))
+        os.environ.update(ros_environment(network, rclpy.get_rmw_implementation_identifier(), sends_frames))
+        remove_abandoned_segments()
         threadpool_limits(1)
         cv2.setNumThreads(1)
         _reuse_frame_memory()
@@ -76,6 +78,7 @@ class NodeGroup:
             stopped=self.stopped, context=self.context, namespace=self._namespace, parameter_overrides=overrides
         )
         self.nodes.append(node)
+        make_segments_private()
         node.announce()
         return node
 
@@ -142,7 +145,7 @@ def run_node(node_class: type[StageNode]) -> None:
         node_class.name, description=node_class.__doc__, epilog="Parameters follow as: --ros-args -p NAME:=VALUE"
     )
     network = NetworkSettings.model_fields["network"]
-    parser.add_argument("--network", choices=("localhost", "subnet"), default=network.default, help=network.description)
+    parser.add_argument("--network", choices=get_args(Network), default=network.default, help=network.description)
     ros_from = sys.argv.index("--ros-args") if "--ros-args" in sys.argv else len(sys.argv)
     options = parser.parse_args(sys.argv[1:ros_from])
     sends_frames = any(topic.type is Image and topic not in (EYES, SALIENCY) for topic in node_class.outputs)
