@@ -110,14 +110,39 @@ def test_a_region_hides_those_behind_it_but_not_those_inside_it():
     assert chances(stage_with(shelf + "\n" + cup), look((0, 0, 0)))["cup"] > 0.95
 
 
-def test_a_button_wins_over_the_window_that_it_is_in():
+def test_a_button_takes_from_the_window_that_it_is_in_what_falls_on_it():
     text = """
     window: {shape: rectangle, left_px: 0, top_px: 0, width_px: 1920, height_px: 1080}
     button: {shape: rectangle, left_px: 900, top_px: 500, width_px: 120, height_px: 80}
     """
     for point_px, expected in (([960, 540], "button"), ([300, 540], "window")):
         at_m = SCREEN.pose().apply(SCREEN.to_metres(np.array(point_px)))
-        assert chances(stage_with(text, SCREEN), look(at_m, 1.0))[expected] > 0.9
+        found = chances(stage_with(text, SCREEN), look(at_m, 0.2))
+        assert found[expected] > 0.9
+        assert found["button"] + found["window"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("deviation_px", [40, 150, 400])
+@pytest.mark.parametrize(
+    ("region", "half_px"),
+    [
+        ("{shape: rectangle, left_px: 860, top_px: 470, width_px: 200, height_px: 140}", (100, 70)),
+        ("{shape: rectangle, left_px: 950, top_px: 535, width_px: 20, height_px: 10}", (10, 5)),
+        ("{shape: box, frame: screen, centre_m: [0.24, 0.135, 0], size_m: [0.05, 0.035, 0.001]}", (100, 70)),
+    ],
+)
+def test_an_area_of_a_screen_gets_only_its_share_of_the_gaussian(region, half_px, deviation_px):
+    aside_px = np.array([deviation_px / 2, 0])
+    point_px = SCREEN.size_px / 2 + aside_px
+    ray = look(SCREEN.pose().apply(SCREEN.to_metres(point_px)))
+    gaze = replace(ray, point_px=point_px, covariance_px2=deviation_px**2 * np.eye(2))
+    spread = stats.norm(aside_px, deviation_px)
+    expected = np.prod(spread.cdf(half_px) - spread.cdf(np.negative(half_px)))
+    assert chances(stage_with(f"area: {region}", SCREEN), gaze)["area"] == pytest.approx(expected, rel=0.4)
+
+
+def test_eye_contact_is_found_beside_a_screen():
+    assert chances(AttentionStage(AttentionSettings(), SCREEN), look((0, 0, 0), 3.0))["camera"] > 0.8
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -220,6 +245,10 @@ def test_region_names_stay_text_however_the_file_was_saved(tmp_path, encoding):
         ("- shape: camera", "expected names"),
         ("a: {shape: camera", "not valid YAML"),
         ("".join(f"r{n}: {{shape: camera}}\n" for n in range(1001)), "limit of 1000"),
+        ("a: {shape: rectangle, left_px: 0.5, top_px: 0, width_px: 0.5, height_px: 1}", "'a'.*fractions"),
+        ("r: {shape: camera}\n" * 220_000, "limit of 1 MiB"),
+        ("a: [" + "0," * 400_000 + "]", "limit of 100,000 values"),
+        ("[" * 900_000, "50 levels|nesting depth"),
     ],
     ids=lambda value: value[:20],
 )

@@ -8,14 +8,14 @@ from typing import Annotated, Literal
 
 import numpy as np
 import yaml
-from pydantic import Field, PositiveFloat, TypeAdapter, ValidationError
+from pydantic import Field, PositiveFloat, TypeAdapter, ValidationError, model_validator
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.recordings.limits import MAX_YAML_BYTES, read_text
-from ambient_gaze.recordings.yaml_files import not_yaml
+from ambient_gaze.recordings.yaml_files import not_yaml, within_limits
 from ambient_gaze.settings import Settings
 
 OPTICAL, SCREEN = "", "screen"  # the two frames that are known without TF
@@ -39,6 +39,12 @@ class Rectangle(Settings):
     width_px: PositiveFloat
     height_px: PositiveFloat
     frame: Literal["screen"] = "screen"
+
+    @model_validator(mode="after")
+    def _is_in_pixels(self) -> "Rectangle":
+        if max(self.width_px, self.height_px) <= 1:
+            raise ValueError("it is no larger than a pixel; give pixels, and not fractions of the screen or metres")
+        return self
 
     def solid(self, screen: Screen | None) -> Solid | None:
         if screen is None:
@@ -103,7 +109,7 @@ def read_regions(path: Path) -> Regions:
 def parse_regions(text: str, source: str) -> Regions:
     """Every scalar is read as text first, so that regions may be named `no`, `on` or `007`."""
     try:
-        root = yaml.compose(text, yaml.BaseLoader)
+        root = yaml.compose(within_limits(text, source), yaml.CBaseLoader)
         if root is None:
             return {}
         if not isinstance(root, yaml.MappingNode):
@@ -111,7 +117,7 @@ def parse_regions(text: str, source: str) -> Regions:
         if len(root.value) > MOST_REGIONS:
             raise InputError(f"{source}: {len(root.value)} regions are more than the limit of {MOST_REGIONS}")
         regions = _REGIONS.validate_python(yaml.BaseLoader("").construct_document(root))
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, UnicodeError) as error:
         raise not_yaml(error, source) from None
     except ValidationError as error:
         fault = error.errors()[0]
@@ -125,4 +131,4 @@ def parse_regions(text: str, source: str) -> Regions:
 
 def format_regions(regions: Regions) -> str:
     plain = {name: region.model_dump(mode="json") for name, region in regions.items()}
-    return yaml.safe_dump(plain, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    return yaml.dump(plain, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, allow_unicode=True)

@@ -1,7 +1,8 @@
 """How probable it is that each region is the one looked at, given a gaze ray and its covariance.
 
 A bundle of rays covers the gaze's Gaussian, and each gives its weight to the region that it sees. A prior then
-makes up for size: people look at a small thing far more often than at an equally small patch of nothing.
+makes up for size: people look at a small thing far more often than at an equally small patch of nothing. An
+area of a screen is no such thing: it gets the share of the Gaussian that falls on it, and no more.
 """
 
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.attention.regions import OPTICAL, Regions, Solid
+from ambient_gaze.attention.regions import OPTICAL, SCREEN, Regions, Solid
 from ambient_gaze.gaze.estimator import Gaze
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
@@ -29,6 +30,7 @@ class Scene:
     def __init__(self, regions: Regions, screen: Screen | None) -> None:
         self.regions = regions
         self._local = {name: solid for name, region in regions.items() if (solid := region.solid(screen))}
+        self._areas = {name for name, solid in self._local.items() if _is_area(regions[name].frame, solid, screen)}
         self.solids: dict[str, Solid] = {}
         self.place(OPTICAL, Pose(np.eye(3), np.zeros(3)))
 
@@ -49,6 +51,7 @@ class Scene:
         self._centres_m = np.array([solid.pose.position_m for solid in solids]).reshape(-1, 3)
         self._halves_m = np.array([solid.half_size_m for solid in solids]).reshape(-1, 3)
         self._spheres = np.array([solid.is_sphere for solid in solids], bool)
+        self._is_area = np.array([name in self._areas for name in self._names], bool)
         self._bounds_m = np.linalg.norm(self._halves_m, axis=1)
 
     def probabilities(self, gaze: Gaze, pull_deg: float) -> Mapping[str, float]:
@@ -66,7 +69,9 @@ class Scene:
         rays = unit(gaze.direction + _OFFSETS.T @ (axes[:, 1:] * deviations_rad).T).T
         rotations, halves_m, spheres = self._rotations[near], self._halves_m[near], self._spheres[near]
         least_m = _SPACING * deviations_rad[1] * distances_m[near, None]  # so that no region slips between the rays
-        halves_m = np.where(halves_m > 0, np.maximum(halves_m, least_m), 0.0)
+        is_area, own_halves_m = self._is_area[near], halves_m
+        halves_m = np.maximum(own_halves_m, least_m)
+        halves_m[is_area, 2] = own_halves_m[is_area, 2]
         eyes_m = -(offsets_m[near, None] @ rotations)[:, 0]  # in each solid's own frame
         entries_m, exits_m = _crossings_m(eyes_m, rotations.transpose(0, 2, 1) @ rays, halves_m, spheres)
         faces_m2 = 4 * halves_m[:, [1, 2, 0]] * halves_m[:, [2, 0, 1]] * np.abs(eyes_m) / distances_m[near, None]
@@ -76,9 +81,21 @@ class Scene:
         seen = np.isfinite(entries_m) & (entries_m <= exits_m.min(0) + _TOUCHING_M)
         winners = np.where(seen.any(0), np.where(seen, areas_sr[:, None], np.inf).argmin(0), len(near))
         odds = np.bincount(winners, _WEIGHTS, len(near) + 1)
-        odds[:-1] *= np.maximum(1, np.radians(pull_deg) ** 2 / areas_sr)
+        # An area gives back what it gained by being enlarged, and anything else is raised by the prior.
+        own_shares = np.prod(own_halves_m[:, :2] / halves_m[:, :2], axis=1)
+        odds[-1] += odds[:-1] @ (is_area * (1 - own_shares))
+        odds[:-1] *= np.where(is_area, own_shares, np.maximum(1, np.radians(pull_deg) ** 2 / areas_sr))
         result.update(zip((self._names[index] for index in near), (odds[:-1] / odds.sum()).tolist(), strict=True))
         return result
+
+
+def _is_area(frame: str, solid: Solid, screen: Screen | None) -> bool:
+    """A rectangle, or another shape that is centred on the screen's picture."""
+    if frame != SCREEN or screen is None:
+        return False
+    x_m, y_m, z_m = solid.pose.position_m
+    is_on_picture = 0 <= x_m <= screen.width_m and 0 <= y_m <= screen.height_m and abs(z_m) <= solid.half_size_m[2]
+    return bool(is_on_picture or solid.half_size_m[2] == 0)
 
 
 def _crossings_m(starts_m: Array, along: Array, halves_m: Array, spheres: Array) -> tuple[Array, Array]:

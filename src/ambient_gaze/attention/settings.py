@@ -11,8 +11,8 @@ class AttentionSettings(Settings):
         20.0,
         ge=0,
         le=90,
-        description="A small region draws as many looks as a square of empty space this wide. "
-        "With 0, its probability is simply that of the gaze ray hitting it.",
+        description="A small object draws as many looks as a square of empty space this wide. With 0, and for "
+        "any area of a screen, the probability is simply that of the gaze ray hitting it.",
     )
     enter_probability: float = Field(0.5, gt=0, le=1, description="A region this probable becomes the attended one.")
     leave_probability: float = Field(0.25, gt=0, le=1, description="It stays so until it is less probable than this.")

@@ -7,7 +7,10 @@ from ambient_gaze.errors import InputError
 MAX_IMAGE_SIDE_PX = 8192
 MAX_TABLE_BYTES = 64 << 20
 MAX_TABLE_ROWS = 1_000_000
+MAX_TABLE_LINE_LENGTH = 100_000
 MAX_YAML_BYTES = 1 << 20
+MAX_YAML_VALUES = 100_000
+MAX_YAML_DEPTH = 50
 
 
 class LimitError(InputError):

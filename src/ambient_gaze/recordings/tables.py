@@ -1,7 +1,6 @@
 """CSV tables as programs and spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
-from ambient_gaze.recordings.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, LimitError, read_text
+from ambient_gaze.recordings.limits import MAX_TABLE_BYTES, MAX_TABLE_LINE_LENGTH, MAX_TABLE_ROWS, LimitError, read_text
 
 _HEADER_WITHIN_LINES = 50
 _EMPTY = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "-"))
@@ -35,9 +34,7 @@ class Table:
 
     def __init__(self, path: str | Path, names: Mapping[str, str], text_columns: Collection[str] = ()) -> None:
         self.path = path
-        lines = io.StringIO(read_text(path, MAX_TABLE_BYTES), newline=None).readlines()
-        if len(lines) > MAX_TABLE_ROWS + _HEADER_WITHIN_LINES:
-            raise LimitError(f"{path} is over the limit of {MAX_TABLE_ROWS:,} rows; split the session")
+        lines = _read_lines(path)
         first, delimiter, header = self._find_header(lines, {**TIME_COLUMNS, **names})
         self.lines: list[int] = []
         self.cells: dict[str, list[str]] = {name: [] for name in header if name}
@@ -117,3 +114,14 @@ class Table:
         if _GROUPED[mark].fullmatch(cell):
             cell = re.sub(rf"[^\d{mark}+-]", "", cell)
         return float(cell.replace(",", "."))
+
+
+def _read_lines(path: str | Path) -> list[str]:
+    """They are counted first, since each costs many times its length in memory."""
+    text = read_text(path, MAX_TABLE_BYTES)
+    if text.count("\n") + text.count("\r") - text.count("\r\n") > MAX_TABLE_ROWS + _HEADER_WITHIN_LINES:
+        raise LimitError(f"{path} is over the limit of {MAX_TABLE_ROWS:,} rows; split the session")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if max(map(len, lines)) > MAX_TABLE_LINE_LENGTH:
+        raise LimitError(f"{path} has a line over the limit of {MAX_TABLE_LINE_LENGTH:,} characters; is it a table?")
+    return lines

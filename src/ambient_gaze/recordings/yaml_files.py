@@ -6,10 +6,10 @@ from typing import Any
 import yaml
 
 from ambient_gaze.errors import InputError
-from ambient_gaze.recordings.limits import MAX_YAML_BYTES, read_text
+from ambient_gaze.recordings.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH, MAX_YAML_VALUES, LimitError, read_text
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.CSafeLoader):
     """Also reads the `!!opencv-matrix` entries of OpenCV's calibration files."""
 
 
@@ -21,9 +21,31 @@ def not_yaml(error: Exception, source: str | Path) -> InputError:
     return InputError(f"{source}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}")
 
 
+def within_limits(text: str, source: str | Path) -> str:
+    """The text, unless it is too large to build quickly. An alias counts as all that it stands for."""
+    if len(text) > MAX_YAML_BYTES:
+        raise LimitError(f"{source} is over the limit of {MAX_YAML_BYTES >> 20} MiB for YAML")
+    values = 0
+    sizes: dict[str | None, int] = {}  # by anchor
+    opened: list[tuple[str | None, int]] = []  # each open list or mapping's anchor, and the values before it
+    for event in yaml.parse(text, yaml.CBaseLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        values += (
+            sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else isinstance(event, yaml.NodeEvent)
+        )
+        if values > MAX_YAML_VALUES or len(opened) > MAX_YAML_DEPTH:
+            raise LimitError(f"{source} is over the limit of {MAX_YAML_VALUES:,} values or {MAX_YAML_DEPTH} levels")
+    return text
+
+
 def parse_mapping(text: str, source: str | Path) -> dict[str, Any]:
     try:
-        values = yaml.load(text.replace("%YAML:1.0", "", 1), _Loader)  # OpenCV's first line is not valid YAML
+        text = text.replace("%YAML:1.0", "", 1)  # OpenCV's first line is not valid YAML
+        values = yaml.load(within_limits(text, source), _Loader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise not_yaml(error, source) from None
     if not isinstance(values, dict):
