@@ -85,7 +85,7 @@ def view_for(minutes, method):
             peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(f"{method}, minute {frame // (60 * RATE_HZ)}: {peak_mb:.0f} MB at most", flush=True)
     readings = [chain.stage._network.read(eyes) for _, eyes in seen]
-    print(f"{method}: {milliseconds_each(chain.stage._owner.estimate, readings):.2f} ms an estimate")
+    print(f"{method}: {milliseconds_each(chain.stage._estimator.estimate, readings):.2f} ms an estimate")
 
 
 @click.command(help=__doc__)

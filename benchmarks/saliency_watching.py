@@ -76,7 +76,7 @@ class Viewing:
 
 
 def samples_of(stage):
-    return Samples(**stage._owner.state())
+    return Samples(**stage._keeper.estimator.state())
 
 
 def held_out_errors_deg(viewing):

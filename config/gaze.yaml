@@ -4,6 +4,7 @@
   ros__parameters:
     source: "0"             # a camera's number or /dev path, a video, or a folder of images
     camera_info: ""         # from camera_calibration; empty assumes a typical webcam
+    field_of_view_deg: 0.0  # from corner to corner, for a camera with no calibration
     mirrored: false
     rotation_deg: 0
     screen: auto            # a file like screen.yaml, auto or none

@@ -1,6 +1,7 @@
 """Reading and writing bags."""
 
 import shutil
+import stat
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import yaml
 from bag_maker import PERIOD_NS, START_NS, image, picture, point, text, write_bag
 from rosbags.highlevel import AnyReader
 
+from ambient_gaze import sample
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.recordings import bag_messages as messages
@@ -93,7 +95,12 @@ def test_several_cameras_need_a_choice_and_each_has_its_own_calibration_and_labe
 
 
 def test_other_topic_names_are_found_or_remapped(tmp_path, caplog):
-    entries = [SCREEN, ("/usb_cam/image/compressed", image(0, "png")), ("/info", info(77)), ("/taps", point(0, (1, 2)))]
+    entries = [
+        SCREEN,
+        ("/usb_cam/image/compressed", image(0, "png")),
+        ("/info", info(77)),
+        ("/taps", point(0, (1, 2))),
+    ]
     bag = write_bag(tmp_path / "bag", entries)
     (moment,) = moments(bag)
     assert (moment.frame.camera.focal_px, moment.labels) == (77, [])
@@ -145,6 +152,8 @@ def test_a_written_bag_is_standard(tmp_path):
     assert found[0].data == SCREEN[1].data
     assert [each.data.tobytes() for each in found[1:]] == [picture(index).tobytes() for index in range(4)]
     assert [topic.latched for topic in Bag(tmp_path / "bag").topics.values()] == [True, False]
+    modes = {path.suffix: stat.S_IMODE(path.stat().st_mode) for path in (writer.path, *writer.path.iterdir())}
+    assert modes == {"": 0o700, ".mcap": 0o600, ".yaml": 0o600}
     with pytest.raises(InputError, match="never overwritten"):
         BagWriter(tmp_path / "bag")
 
@@ -162,3 +171,66 @@ def test_a_bag_cut_anywhere_gives_the_frames_before_the_cut(tmp_path):
         for extra in (0, 5, 200):
             file.write_bytes(content[: end + extra])
             assert_are_the_frames(moments(writer.path), count)
+
+
+def depth_image(encoding="16UC1"):
+    return replace(image(0), encoding=encoding, step=128, data=np.full(48 * 128, 7, np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("colour", "others"),
+    [
+        ("/r200_depth/image_raw", {}),
+        ("/depth_camera/image_raw", {"/depth_camera/depth/image_raw": depth_image()}),
+        ("/depthai/rgb/image_raw", {"/depthai/stereo/image_raw": depth_image()}),
+        (
+            "/camera/color/image_raw",
+            {"/camera/depth/colorized": image(1), "/camera/depth_image": depth_image("mono16")},
+        ),
+    ],
+)
+def test_a_colour_camera_is_told_from_depth_by_more_than_its_name(tmp_path, colour, others):
+    entries = [(colour, image(0)), (f"{colour.rpartition('/')[0]}/camera_info", info(77)), *others.items()]
+    entries.append(("/other/depth/camera_info", info(99)))
+    (moment,) = moments(write_bag(tmp_path / "bag", entries))
+    assert np.array_equal(moment.frame.image, picture(0))
+    assert moment.frame.camera.focal_px == 77
+
+
+def test_depth_alone_is_no_camera_and_a_second_camera_is_never_passed_over(tmp_path):
+    with pytest.raises(InputError, match="no camera images"):
+        moments(write_bag(tmp_path / "depth", [("/camera/depth/image_raw", depth_image())]))
+    with pytest.raises(InputError, match="several cameras"):
+        moments(write_bag(tmp_path / "two", [("/r200_depth/image_raw", image(0)), ("/front/image_raw", image(1))]))
+
+
+@pytest.mark.parametrize("binning", [(2, 1), (1, 2), (2, 2), (4, 2)])
+def test_binned_pictures_get_square_pixels_and_a_lens_that_fits_them(tmp_path, binning):
+    sensor = Camera(64 * binning[0], 48 * binning[1], np.array([[100, 0, 30], [0, 100, 20], [0, 0, 1.0]]))
+    described = messages.camera_message(messages.header(START_NS, "optical"), sensor)
+    binned = replace(described, binning_x=binning[0], binning_y=binning[1])
+    (moment,) = moments(write_bag(tmp_path / "bag", [("/camera/camera_info", binned), FRAMES[0]]))
+    camera, scale = moment.frame.camera, 1 / min(binning)
+    assert moment.frame.image.shape[:2] == (scale * sensor.height_px, scale * sensor.width_px)
+    point_m = np.array([0.1, 0.2, 1.0])
+    assert camera.project(point_m) + 0.5 == pytest.approx(scale * (sensor.project(point_m) + 0.5))
+
+
+@pytest.mark.parametrize(
+    ("topic", "rectified"),
+    [("/cam/image_rect_color", True), ("/zed/rgb/rect/image", True), ("/direct/image_unrectified", False)],
+)
+def test_a_rectified_topic_takes_the_projection_matrix_of_a_calibration_file(tmp_path, topic, rectified):
+    values = yaml.safe_load(sample.CAMERA_INFO.read_text())
+    values["camera_matrix"]["data"][0] = values["camera_matrix"]["data"][4] = 780.0
+    values["distortion_coefficients"]["data"][0] = -0.3
+    (tmp_path / "raw.yaml").write_text(yaml.safe_dump(values))
+    (moment,) = moments(write_bag(tmp_path / "bag", [(topic, image(0))]), camera_info=str(tmp_path / "raw.yaml"))
+    assert (moment.frame.camera.focal_px, moment.frame.camera.is_pinhole) == (60 if rectified else 78, rectified)
+
+
+def test_a_bags_labels_in_other_units_are_left_out_by_name(tmp_path, caplog):
+    labels = [("/labels/click", point(0, (0.4, 0.7))), ("/labels/target", point(0, (200, -50, 100), "optical"))]
+    (moment,) = moments(write_bag(tmp_path / "bag", [SCREEN, FRAMES[0], *labels]))
+    assert not moment.labels
+    assert "give pixels" in caplog.text and "give metres" in caplog.text

@@ -2,12 +2,14 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
 import tracemalloc
 from contextlib import closing
 from itertools import islice
+from pathlib import Path
 
 import av
 import cv2
@@ -18,16 +20,18 @@ from click.testing import CliRunner
 
 from ambient_gaze import sample
 from ambient_gaze.cli.main import cli
-from ambient_gaze.errors import InputError
+from ambient_gaze.errors import InputError, ProfileError
 from ambient_gaze.evaluation import evaluate, track
 from ambient_gaze.geometry.camera import Camera, Frame
 from ambient_gaze.head.tracker import HeadTracker
+from ambient_gaze.pipeline import Pipeline, PipelineSettings
 from ambient_gaze.recordings.pictures import open_pictures
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.session_writer import SessionWriter
 from ambient_gaze.recordings.settings import RecordSettings, SourceSettings
 
 FRAMES, CLICKS = 60, 5
+PROFILE = Path(__file__).parent / "data/profiles/format-1-fused.npz"
 FILES = {"camera_info": str(sample.CAMERA_INFO), "screen": str(sample.SCREEN), "labels": str(sample.LABELS)}
 OPTIONS = [part for name, path in FILES.items() for part in (f"--{name.replace('_', '-')}", path)]
 CONTRACT = "frame,t,face,head_x,head_y,head_z,head_qx,head_qy,head_qz,head_qw,gaze_x,gaze_y,"
@@ -146,6 +150,77 @@ def test_labels_that_cannot_be_used_are_counted(video, tmp_path, caplog):
     assert "1 labels come after the last frame" in caplog.text
 
 
+@pytest.mark.parametrize("option", ["--out", "--events"])
+@pytest.mark.parametrize(("name", "other"), [("talk.mp4", sample.VIDEO), ("me.npz", PROFILE), ("a.csv", sample.TRUTH)])
+def test_track_replaces_no_file_but_its_own_table(video, tmp_path, option, name, other):
+    shutil.copy(other, tmp_path / name)
+    outputs = {"--out": tmp_path / "out.csv", option: tmp_path / name}
+    with pytest.raises(InputError, match="exists and is not such a table"):
+        command("track", video, *(part for pair in outputs.items() for part in pair))
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [other.read_bytes()]
+
+
+def test_track_replaces_its_own_tables_and_writes_none_under_a_videos_name(video, tmp_path):
+    for _ in range(2):
+        command("track", video, "--out", tmp_path / "out.txt", "--events", tmp_path / "events.csv")
+    assert len(rows(tmp_path / "out.txt")) == FRAMES
+    with pytest.raises(InputError, match="no name for a table"):
+        command("track", video, "--out", tmp_path / "annotated.mp4")
+
+
+def test_the_demo_does_not_replace_another_video(tmp_path):
+    shutil.copy(sample.VIDEO, tmp_path / "talk.mp4")
+    with pytest.raises(InputError, match="not from this demo"):
+        command("demo", "--out", tmp_path / "talk.mp4")
+
+
+def test_a_profile_is_refused_where_mirrored_would_swap_left_and_right(video, tmp_path):
+    (selfie := tmp_path / "selfie").mkdir()
+    (unmirrored := tmp_path / "unmirrored").mkdir()
+    for index, picture in enumerate(open_pictures(video)):
+        cv2.imwrite(str(unmirrored / f"{index}.bmp"), picture.image)
+        cv2.imwrite(str(selfie / f"{index}.bmp"), picture.image[:, ::-1])
+    unaware, aware, plain = (str(tmp_path / f"{name}.npz") for name in ("unaware", "aware", "plain"))
+    track(selfie, profile=unaware, **FILES)
+    with pytest.raises(ProfileError, match="learned from mirrored pictures"):
+        track(selfie, profile=unaware, freeze=True, mirrored=True, **FILES)
+    track(selfie, profile=aware, mirrored=True, **FILES)
+    with pytest.raises(ProfileError, match="learned with `mirrored` set"):
+        track(selfie, profile=aware, freeze=True, **FILES)
+    track(unmirrored, profile=plain, **FILES)
+    command("record", selfie, "--out", tmp_path / "bag", "--image-format", "png", "--mirrored", *OPTIONS)
+    expected = track(unmirrored, profile=plain, freeze=True, **FILES)["gaze_x"]
+    for allowed in (
+        track(selfie, profile=plain, freeze=True, mirrored=True, **FILES),
+        track(tmp_path / "bag", profile=aware, freeze=True),
+    ):
+        assert allowed["gaze_x"] == pytest.approx(expected, abs=0.01, nan_ok=True)
+
+
+def test_evaluate_reads_a_profile_that_another_program_is_learning_into(bag, tmp_path):
+    profile = shutil.copy(PROFILE, tmp_path)
+    with closing(Pipeline(PipelineSettings(profile=profile))):
+        assert not evaluate(bag, {"smooth": {}, "raw": {"smoothing": False}}, profile=profile).failures
+        with pytest.raises(ProfileError, match="another program"):
+            track(bag, profile=profile)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("frame,gaze_x,gaze_y,distance_m\n9,600,400,630", "distance_m.*millimetres"),
+        ("frame,gaze_x,gaze_y,distance_m\n9,600,400,63", "distance_m.*centimetres"),
+        ("frame,gaze_x,gaze_y\n9,0.3,0.4", "gaze_x,gaze_y.*give pixels"),
+        ("frame,target_x,target_y,target_z\n9,100,-200,0", "target_x.*give metres"),
+        ("frame,head_x,head_y,head_z,head_qx,head_qy,head_qz,head_qw\n9,5,0,630,0,0,0,1", "head_x.*give metres"),
+    ],
+)
+def test_truth_in_another_unit_is_refused_by_name(video, tmp_path, content, cause):
+    (tmp_path / "truth.csv").write_text(content)
+    (failure,) = evaluate(video, truth=tmp_path / "truth.csv", **FILES).failures.values()
+    assert re.search(cause, failure)
+
+
 def test_the_error_against_truth_is_that_of_tracks_table(run, table):
     truth, found = rows(sample.TRUTH)[:CLICKS], rows(table)
     misses_px = [
@@ -209,6 +284,15 @@ def test_a_dask_cluster_gives_the_same_numbers(bag, run, tmp_path):
         evaluation = evaluate([bag, tmp_path / "absent"], dask=cluster.scheduler_address)
     assert evaluation.runs[0].summary == run.summary
     assert list(evaluation.failures) == ["absent"]
+
+
+def test_a_dask_cluster_with_no_workers_is_said_to_have_none(bag, monkeypatch, caplog):
+    distributed = pytest.importorskip("distributed", reason="needs the `dask` extra")
+    monkeypatch.setattr("ambient_gaze.evaluation.cluster.WORKER_PATIENCE_S", 0.3)
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    with distributed.LocalCluster(n_workers=0, **local) as cluster:
+        (failure,) = evaluate(bag, dask=cluster.scheduler_address).failures.values()
+    assert "has no workers" in failure and "has no workers; waiting" in caplog.text
 
 
 def test_reading_a_bag_ten_times_as_long_takes_no_more_memory(tmp_path):

@@ -2,7 +2,10 @@
 
 import json
 import logging
+import signal
 import stat
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import islice
 
@@ -93,6 +96,22 @@ def test_a_profile_is_one_private_file(frames, tmp_path):
     assert [(path.name, stat.S_IMODE(path.stat().st_mode)) for path in tmp_path.iterdir()] == [("profile", 0o600)]
 
 
+def test_the_next_run_clears_away_what_a_kill_in_mid_write_left(profile):
+    script = """
+import os, sys
+from ambient_gaze.gaze.settings import GazeSettings
+from ambient_gaze.gaze.stage import GazeStage
+os.fsync = lambda _: os.kill(os.getpid(), 9)
+GazeStage(GazeSettings(profile=sys.argv[1]), None).save()
+"""
+    before = profile.read_bytes()
+    assert subprocess.run([sys.executable, "-c", script, profile]).returncode == -signal.SIGKILL
+    left = [path for path in profile.parent.iterdir() if path != profile and path.stat().st_size]
+    assert [stat.S_IMODE(path.stat().st_mode) for path in left] == [0o600]
+    stage_for(profile).finish()
+    assert [path.read_bytes() for path in profile.parent.iterdir()] == [before]
+
+
 def test_a_live_stage_saves_as_it_goes(frames, tmp_path):
     play(stage_for(tmp_path / "me.npz", live=True, save_period_s=1), frames[:150])
     assert read_profile(tmp_path / "me.npz").labels_learned >= 3
@@ -106,6 +125,7 @@ def test_a_failed_write_keeps_the_last_profile(profile, monkeypatch):
     monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(ProfileError, match="No space"):
         stage.save()
+    stage.close()
     assert [path.read_bytes() for path in profile.parent.iterdir()] == [before]
 
 
@@ -237,3 +257,105 @@ def test_the_network_doubts_eyes_under_glare(frames):
     for x in (32, 96):
         cv2.circle(glaring, (x, 22), 9, 250, -1)
     assert (network.read(replace(eyes, image=glaring)).deviation_rad > 2 * network.read(eyes).deviation_rad).all()
+
+
+def test_a_reset_while_frozen_never_costs_the_profile_a_label(frames, profile, caplog):
+    count, stage = read_profile(profile).labels_learned, stage_for(profile, live=True)
+    play(stage, frames[:12])
+    stage.frozen = True
+    stage.reset()
+    assert stage.labels_learned == 0
+    stage.frozen = False
+    play(stage, frames[12:36])
+    stage.finish()
+    assert read_profile(profile).labels_learned == count + 1
+    assert read_profile(profile.with_name("me-2.npz")).labels_learned == 2
+    assert "me-2.npz" in caplog.text
+
+
+def test_only_one_program_at_a_time_learns_into_a_profile(frames, profile):
+    count, first = read_profile(profile).labels_learned, stage_for(profile)
+    (link := profile.with_name("link.npz")).symlink_to(profile)
+    with pytest.raises(ProfileError, match="another program is learning"):
+        stage_for(link)
+    reader = stage_for(profile, freeze=True)
+    GazeStage(GazeSettings(profile=str(profile)), SCREEN, saves=False).finish()
+    with pytest.raises(ProfileError, match="another program is learning"):
+        reader.frozen = False
+    play(first, frames[:12])
+    first.finish()
+    with pytest.raises(ProfileError, match="has changed since it was read"):
+        reader.frozen = False
+    reader.finish()
+    assert stage_for(profile).labels_learned == count + 1
+
+
+def test_a_run_that_learned_nothing_writes_nothing(profile):
+    before = profile.read_bytes()
+    stage_for(profile, replace(SCREEN, width_m=0.3)).finish()
+    assert profile.read_bytes() == before
+
+
+def test_a_file_that_was_put_in_the_profiles_place_is_kept_and_so_is_what_was_learned(frames, learned, tmp_path):
+    stage = stage_for(tmp_path / "me.npz")
+    play(stage, frames[:12])
+    (tmp_path / "me.npz").write_bytes(learned[0])
+    stage.finish()
+    assert (tmp_path / "me.npz").read_bytes() == learned[0]
+    assert read_profile(tmp_path / "me-2.npz").labels_learned == 1
+
+
+@pytest.mark.parametrize("person", [0, 1], ids=["the owner", "a guest"])
+@pytest.mark.parametrize("method", ["fused", "manifold", "synthesis"])
+def test_a_screen_that_is_a_hair_wider_keeps_all_that_was_learned(frames, method, person):
+    theirs = [(replace(eyes, person=person), labels) for eyes, labels in frames[:130]]
+    same, wider = (stage_for(method=method, smoothing=False) for _ in range(2))
+    play(same, theirs[:120])
+    play(wider, theirs[:120])
+    wider.set_screen(replace(SCREEN, width_m=SCREEN.width_m + 0.0001))
+    expected, found = (play(stage, theirs[120:])[-1].gaze.point_px for stage in (same, wider))
+    assert found == pytest.approx(expected, abs=15)
+    assert wider.labels_learned == same.labels_learned
+
+
+def test_another_screen_in_mid_run_is_adapted_to_or_leaves_the_profile_whole(frames, tmp_path, caplog):
+    finer = replace(SCREEN, width_px=3840, height_px=2160)
+    fused, manifold = stage_for(), stage_for(tmp_path / "me.npz", method="manifold")
+    for stage in (fused, manifold):
+        play(stage, frames[:240])
+        stage.set_screen(finer)
+    results = play(fused, [(eyes, []) for eyes, _ in frames])
+    halved = [replace(each, gaze=each.gaze and replace(each.gaze, point_px=each.gaze.point_px / 2)) for each in results]
+    assert errors_deg(halved).mean() < 2
+    assert (manifold.labels_learned, "starts afresh" in caplog.text) == (0, True)
+    play(manifold, frames[240:280])
+    manifold.finish()
+    assert read_profile(tmp_path / "me.npz").labels_learned >= 18
+
+
+def test_the_profiles_own_screen_may_come_after_a_guess_at_it(frames, profile):
+    stage = stage_for(profile, replace(SCREEN, width_m=0.3), freeze=True)
+    stage.set_screen(SCREEN)
+    expected = stage_for(profile, freeze=True).process(frames[0][0]).gaze.point_px
+    assert stage.process(frames[0][0]).gaze.point_px == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", ["manifold", "synthesis"])
+def test_a_papers_method_is_not_used_without_the_screen_that_it_learned_with(frames, tmp_path, method):
+    stage = stage_for(tmp_path / "me.npz", method=method)
+    play(stage, frames[:90])
+    stage.finish()
+    stage = stage_for(tmp_path / "me.npz", None, method=method, freeze=True)
+    with pytest.raises(ProfileError, match="learned with a screen"):
+        stage.process(frames[0][0])
+    stage.set_screen(SCREEN)
+    assert stage.process(frames[0][0]).gaze
+
+
+def test_manifold_is_not_used_with_a_screen_that_it_learned_without(frames, tmp_path):
+    stage, eyes = stage_for(tmp_path / "me.npz", None, method="manifold"), frames[10][0]
+    stage.process(eyes)
+    stage.learn(Label(eyes.stamp_ns, "target", np.array([0.1, 0.1, 0.0])))
+    stage.finish()
+    with pytest.raises(ProfileError, match="learned with no screen"):
+        stage_for(tmp_path / "me.npz", method="manifold")

@@ -89,23 +89,36 @@ def test_distortion_is_undone():
     assert np.linalg.norm(undone - straight) < 0.012 < np.linalg.norm(ignored - straight) / 2
 
 
-def test_an_unknown_lens_is_taken_for_a_long_one_only_if_the_face_seems_very_near():
-    def turn_deg(pictures, camera):
-        """Between the poses of one face at two places in the picture."""
-        return np.degrees(
-            (
-                rotations(play(tracker(), pictures[:1], camera))
-                * rotations(play(tracker(), pictures[1:], camera)).inv()
-            ).magnitude()[0]
-        )
+def test_a_near_face_behind_an_unknown_lens_gets_no_turn_that_is_not_there():
+    near = [moved(images()[0], -80, -170, scale=1.7)] * 3
+    assumed = Camera.typical(640, 480)
+    calibrated = Camera(640, 480, assumed.matrix * [[1.001], [1], [1]])
+    unsure, sure = (play(tracker(), near, camera)[-1] for camera in (assumed, calibrated))
+    assert sure.pose.position_m[2] < 0.42 and abs(sure.pose.position_m[0]) > 0.05
+    assert np.degrees((rotations([unsure]) * rotations([sure]).inv()).magnitude()[0]) < 0.2
+    assert unsure.covariance[2, 2] > 5 * sure.covariance[2, 2]
 
-    pictures = [moved(images()[0], shift_px) for shift_px in (-40, 40)]
-    true_deg = turn_deg(pictures, CAMERA)
-    assert turn_deg(pictures, Camera.typical(640, 480)) == pytest.approx(true_deg, abs=0.5)
-    middles = [np.ascontiguousarray(picture[130:370, 160:480]) for picture in pictures]  # as through twice the lens
-    assumed = Camera.typical(320, 240)
-    believed = Camera(320, 240, assumed.matrix * (1.001, 1.001, 1))
-    assert abs(turn_deg(middles, assumed) - true_deg) < abs(turn_deg(middles, believed) - true_deg) - 1
+
+@pytest.mark.parametrize("scene", [images, other_person])
+@pytest.mark.parametrize("clockwise_deg", [0, 90, 180, 270])
+def test_a_turned_camera_gives_the_right_pose_or_none_and_the_turn_that_mends_it(scene, clockwise_deg, caplog):
+    pictures = [np.ascontiguousarray(np.rot90(image, clockwise_deg // 90)) for image in scene()[:60:4]]
+    following = tracker()
+    heads = play(following, pictures, Camera.typical(*pictures[0].shape[1::-1]))
+    scalp = {0: (0, -1), 90: (-1, 0), 180: (0, 1), 270: (1, 0)}[clockwise_deg]
+    assert all(head.pose.rotation[:2, 2] @ scalp > 0.8 for head in heads if head)
+    if clockwise_deg:
+        assert f"add {clockwise_deg} to rotation_deg" in following.orientation_advice
+    assert caplog.text.count("rotation_deg") == bool(clockwise_deg)
+
+
+def test_a_camera_that_is_turned_over_in_mid_stream_gives_no_upright_head():
+    turned_over = [np.ascontiguousarray(image[::-1, ::-1]) for image in images()[15:45]]
+    heads = play(following := tracker(), images()[:15] + turned_over)
+    assert all(head is None or head.pose.rotation[1, 2] > 0.8 for head in heads[15:])
+    assert "upside down" in following.orientation_advice
+    assert all(play(following, images()[45:50], first=45)[2:])
+    assert not following.orientation_advice
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -99,3 +99,18 @@ def test_any_sizes_give_a_picture_of_that_size_or_a_damaged_one(encoding, width,
         assert image_from_message(sent).shape == (height, width, 3)
     except DamagedImageError:
         assert len(data) < max(step, 6 * width) * 2 * height or min(width, height) < 3 or width % 2 or height % 2
+
+
+@pytest.mark.parametrize("bright", ["a hot pixel", "glints", "a lamp"])
+@pytest.mark.parametrize("factor", [4, 16])
+def test_a_few_bright_pixels_or_a_saturated_lamp_do_not_darken_the_rest(bright, factor):
+    rng = np.random.default_rng(0)
+    grey = rng.integers(20, 230, (240, 320))
+    levels, lit = (grey * factor).astype(np.uint16), np.zeros(grey.shape, bool)
+    if bright == "a lamp":
+        lit[:80, :80] = True
+    else:
+        lit.flat[rng.choice(lit.size, 100 if bright == "glints" else 1)] = lit[0, 0] = True
+    levels[lit] = rng.integers(30_000, 65_536, lit.sum()) if bright == "glints" else 65_535
+    image = image_from_message(SimpleNamespace(format="png", data=encode_image(levels, "png")))
+    assert np.array_equal(image, np.where(lit, 255, grey))

@@ -6,6 +6,7 @@ pytest.importorskip("rclpy")
 
 import subprocess
 import time
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -227,3 +228,60 @@ def test_desktop_clicks_teach_when_asked_for(virtual_display, ros):
     (click,) = ros.until(lambda: clicks)
     assert (click.point.x, click.point.y) == (480, 540), "a quarter across and half-way down the 1920x1080 screen"
     assert before_ns <= messages.stamp_of(click) <= time.time_ns()
+
+
+def test_a_driver_that_offers_raw_images_and_sends_only_compressed_ones_is_heard(ros):
+    start_chain(ros)
+    raw = ros.publisher(topics.IMAGE, subscribers=2)
+    feed = Feed(ros, topics.COMPRESSED, encode=jpeg)
+    feed.play(range(10))
+    assert miss_px(feed.points[-1], 0) < 400
+    feed.images.publish(jpeg(pictures()[10], messages.header(stamp_of(10), "lens")))
+    for frame in (10, 11):
+        raw.publish(messages.image_message(pictures()[frame], messages.header(stamp_of(frame), "lens")))
+    ros.until(lambda: feed.images.get_subscription_count() == 0, "the nodes to go back to the raw images")
+    ros.until(lambda: feed.state.stamp_ns == stamp_of(11))
+    assert [messages.stamp_of(state) for state in feed.states] == [stamp_of(frame) for frame in range(12)]
+
+
+def test_a_silent_driver_is_told_from_a_missing_one_and_a_camera_upside_down_is_named(ros):
+    start_chain(ros)
+    ros.status("head_tracker", lambda status: "nothing publishes there" in status.message)
+    feed = Feed(ros)
+    ros.status("head_tracker", lambda status: "is there but sends nothing" in status.message)
+    feed.send(0, image=np.ascontiguousarray(pictures()[0][::-1, ::-1]))
+    ros.status("head_tracker", lambda status: "add 180 to rotation_deg" in status.message)
+    assert not feed.states
+
+
+def test_freezing_then_resetting_and_ending_keeps_the_profile(ros, tmp_path):
+    profile = tmp_path / "me.npz"
+    nodes, feed = start_chain(ros, profile=str(profile)), Feed(ros)
+    feed.play(range(15))
+    assert ros.call("gaze/freeze").success
+    assert "profile is kept" in ros.call("gaze/reset").message
+    feed.play(range(15, 20))
+    assert feed.state.labels_learned == 0
+    nodes["gaze_estimator"].finish()
+    assert [(path, read_profile(path).labels_learned) for path in tmp_path.glob("*.npz")] == [(profile, 1)]
+
+
+def test_track_is_refused_a_profile_that_an_idle_run_holds(ros, tmp_path):
+    profile = tmp_path / "me.npz"
+    idle = ros.command("run", "--source", "none", "--screen", sample.SCREEN, "--profile", profile)
+    ros.until(lambda: "Running" in idle.log)
+    tracking = ros.command("track", sample.VIDEO, "--out", tmp_path / "out.csv", "--profile", profile)
+    assert (tracking.wait(90), "another program is learning" in tracking.log) == (1, True)
+
+
+def test_a_screen_described_anew_keeps_what_was_learned_and_labels_in_other_units_are_refused(ros):
+    nodes, feed = start_chain(ros, screen="topic"), Feed(ros)
+    for width_m in (SCREEN.width_m, SCREEN.width_m + 0.0001):
+        screens = ros.collect(topics.SCREEN)
+        ros.publish(topics.SCREEN, conversions.screen_message(replace(SCREEN, width_m=width_m)))
+        ros.until(lambda: sum(conversions.screen_from(each).width_m == width_m for each in screens) == 2)  # noqa: B023
+        feed.play(range(len(feed.states), len(feed.states) + 15))
+    feed.label(Label(stamp_of(29), "click", np.array([0.4, 0.7])))
+    feed.label(Label(stamp_of(29), "target", np.array([200.0, -50, 100])))
+    feed.play(range(30, 33))
+    assert (feed.state.labels_learned, nodes["labeller"].counts["messages refused"]) == (2, 2)

@@ -19,6 +19,7 @@ from ambient_gaze.nodes import messages, topics
 from ambient_gaze.nodes.player import CLOCK
 from ambient_gaze.recordings.recording import START_NS
 from ambient_gaze.recordings.screen_file import read_screen
+from ambient_gaze.sample.lesson import is_demo_video
 
 PX_PER_DEG = np.radians(0.63) / read_screen(sample.SCREEN).pixel_m[0]  # at the sample's distance
 
@@ -101,6 +102,7 @@ def test_the_demo_learns_and_leaves_a_video(ros, tmp_path):
     assert errors_deg[-1] < min(errors_deg[0], 2.6)
     with av.open(str(tmp_path / "demo.mp4")) as video:
         assert video.streams.video[0].frames > 730
+    assert is_demo_video(tmp_path / "demo.mp4"), "so the next demo may replace it"
 
 
 def test_run_shows_a_video_in_a_window_and_ends_with_it(virtual_display, ros):

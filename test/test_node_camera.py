@@ -5,6 +5,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 import time
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -96,3 +97,27 @@ def test_a_device_is_found_again_under_another_number(ros, tmp_path, monkeypatch
     plug_in("video2")
     ros.until(lambda: images[-1].data[0] == 2)
     ros.status("camera", lambda status: status.message == "ok")
+
+
+def test_an_empty_buffer_costs_one_picture(ros, tmp_path, monkeypatch):
+    class Capture:
+        """OpenCV decodes each MJPEG buffer as it is read."""
+
+        def __init__(self, *_):
+            self.buffers = cycle([cv2.imencode(".jpg", np.zeros((4, 4, 3), np.uint8))[1], np.zeros(0, np.uint8)])
+            opened.append(self)
+
+        def read(self):
+            time.sleep(0.01)
+            return True, cv2.imdecode(next(self.buffers), cv2.IMREAD_COLOR)
+
+        isOpened = set = release = get = lambda *_: 1
+
+    opened, images = [], ros.collect(topics.IMAGE)
+    (tmp_path / "video0").touch()
+    monkeypatch.setattr(cv2, "VideoCapture", Capture)
+    monkeypatch.setattr("ambient_gaze.nodes.camera.is_device", lambda source: True)
+    camera = ros.add(CameraNode, source=str(tmp_path / "video0"))
+    ros.until(lambda: len(images) > 40 or ros.group.stopped.is_set())
+    assert (len(opened), ros.group.stopped.is_set()) == (1, False)
+    assert camera.counts["damaged frames"] >= 40

@@ -155,16 +155,15 @@ def test_a_stimulus_ends_with_one_black_screen(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("size", "screen", "pixel_aspect", "box"),
+    ("size", "screen", "box"),
     [
-        ((400, 300), SCREEN, 1, (80, 0, 480, 360)),
-        ((240, 100), SCREEN, 1, (0, 46, 640, 267)),
-        ((400, 300), SCREEN, 4 / 3, (0, 0, 640, 360)),
-        ((160, 90), Screen(1080, 1920, 0.3, 0.53), 1, (0, 219, 360, 202)),
+        ((400, 300), SCREEN, (80, 0, 480, 360)),
+        ((240, 100), SCREEN, (0, 46, 640, 267)),
+        ((160, 90), Screen(1080, 1920, 0.3, 0.53), (0, 219, 360, 202)),
     ],
 )
-def test_a_picture_is_fitted_unstretched(size, screen, pixel_aspect, box):
-    image = place(np.full(size[::-1], 255, np.uint8), screen, window_box("", screen), 640, pixel_aspect)
+def test_a_picture_is_fitted_unstretched(size, screen, box):
+    image = place(np.full(size[::-1], 255, np.uint8), screen, window_box("", screen), 640)
     assert cv2.boundingRect(image[..., 0]) == pytest.approx(box, abs=1)
 
 

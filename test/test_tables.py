@@ -1,6 +1,12 @@
 """Label tables as people save them, and tables as spreadsheets open them."""
 
 import csv
+import os
+import signal
+import stat
+import subprocess
+import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -58,11 +64,34 @@ def test_targets_have_three_coordinates(tmp_path):
         ("frame,x\n1,1\n", "no column y"),
         ("10,648,20\n", "no header"),
         ("frame,x,y\n1,1,2\n".encode("utf-16"), "UTF-8"),
+        ("frame,x,y\n1,0.25,0.5\n2,0.75,1\n", "give pixels, and not fractions"),
+        ("frame,x,y,kind\n1,0.12,0.2,dot\n2,1.4,0.7,dot\n", "give pixels"),
+        ("frame,x,y\n1,0,0\n2,1,0\n3,0,1\n4,1,1\n5,0.5,0.5\n", "give pixels"),
+        ("frame,x,y,z\n1,200,-50,100\n", "give metres"),
+        ("frame,x,y,z\n1,640,360,1\n", "`kind`"),
+        ("frame,x,y,z\n1,0.25,0.5,0\n", "may be targets in metres or points on the screen.*`kind`"),
     ],
 )
 def test_a_doubtful_table_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         played(tmp_path, content)
+
+
+def test_a_z_of_zero_makes_no_target_of_a_click_and_no_click_of_a_target(tmp_path):
+    assert played(tmp_path, "frame,x,y,z\n1,648.5,20,0.0\n2,0,3,0\n3,7,9,0\n")[0] == (1, "click", [648.5, 20])
+    assert played(tmp_path, "frame,x,y,z\n1,-0.2,0.1,0\n2,0,0,0\n")[0] == (1, "target", [-0.2, 0.1, 0])
+    assert played(tmp_path, "frame,x,y,z\n1,0,0,0\n") == [(1, "target", [0, 0, 0])]
+
+
+@pytest.mark.parametrize("filling", [b"\n", b"\r", b","])
+def test_a_table_of_nothing_is_refused_before_it_is_split(tmp_path, filling):
+    (tmp_path / "labels.csv").write_bytes(b"frame,x,y" + filling * 20_000_000)
+    tracemalloc.start()
+    with pytest.raises(LimitError, match="over the limit"):
+        read_labels(tmp_path / "labels.csv")
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 100e6
 
 
 def test_a_table_over_the_limit_is_refused(tmp_path):
@@ -100,3 +129,29 @@ def test_an_output_appears_whole_or_not_at_all(tmp_path):
         file.write("half")
         raise KeyboardInterrupt
     assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o666])
+def test_a_replaced_output_keeps_its_mode_and_its_owner(tmp_path, mode):
+    (path := tmp_path / "out.csv").write_text("earlier")
+    path.chmod(mode)
+    if os.getuid() == 0:
+        os.chown(path, 1234, 5678)
+    before = path.stat()
+    with whole_file(path) as file:
+        file.write("later")
+    after = path.stat()
+    assert (path.read_text(), stat.S_IMODE(after.st_mode)) == ("later", mode)
+    assert (after.st_uid, after.st_gid) == (before.st_uid, before.st_gid)
+
+
+def test_a_killed_writer_leaves_no_draft(tmp_path):
+    script = """
+import os
+from ambient_gaze.recordings.outputs import whole_file
+with whole_file("out.csv") as file:
+    print("half", file=file, flush=True)
+    os.kill(os.getpid(), 9)
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -signal.SIGKILL
+    assert not list(tmp_path.iterdir())

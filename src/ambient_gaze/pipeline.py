@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ambient_gaze.errors import ProfileError
 from ambient_gaze.eyes.crop import Eyes, crop_eyes
-from ambient_gaze.gaze.profile import damaged
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.gaze.stage import GazeResult, GazeStage
 from ambient_gaze.geometry.camera import Camera, Frame
@@ -38,8 +38,11 @@ class FrameResult(GazeResult):
 class GazeChain:
     """Everything after the eye crops. Several chains can share one head tracker."""
 
-    def __init__(self, settings: PipelineSettings, screen: Screen | None) -> None:
-        self.stage = GazeStage(settings, screen)
+    def __init__(
+        self, settings: PipelineSettings, screen: Screen | None, mirrored: bool | None = None, saves: bool = True
+    ) -> None:
+        self.stage = GazeStage(settings, screen, saves=saves)
+        self._mirrored = mirrored
         self._settings, self._labeller = settings, Labeller()
         self._camera: Camera | None = None
 
@@ -49,7 +52,7 @@ class GazeChain:
         """Estimate a frame, then learn. `labels` and `shown` are those up to its moment that are new."""
         if camera is not self._camera:
             self._camera = camera
-            self.stage.note_camera(camera)
+            self.stage.note_camera(camera, self._mirrored)
         if not self.stage.frozen:
             for screen_image in shown:
                 self.stage.show(self._saliency.process(screen_image))
@@ -69,18 +72,25 @@ class GazeChain:
 
 
 class Pipeline:
-    """Camera frames in, head pose and gaze out. Call `finish` at the end to write the profile."""
+    """Camera frames in, head pose and gaze out. Call `finish` at the end to write the profile, or `close` not to."""
 
-    def __init__(self, settings: PipelineSettings | None = None, screen: Screen | None = None) -> None:
+    def __init__(
+        self,
+        settings: PipelineSettings | None = None,
+        screen: Screen | None = None,
+        mirrored: bool | None = None,
+        saves: bool = True,
+    ) -> None:
+        """`mirrored` is as a Recording gives it. Without `saves`, the profile is only a starting point."""
         settings = settings or PipelineSettings()
-        self.chain = GazeChain(settings, screen)
         self.tracker = HeadTracker(settings)
         self.tracker.frozen = settings.freeze
-        if self.chain.stage.face:
-            try:
-                self.tracker.restore(self.chain.stage.face)
-            except (KeyError, ValueError) as error:
-                raise damaged(settings.profile, error) from None
+        self.chain = GazeChain(settings, screen, mirrored, saves)
+        try:
+            self.tracker.restore(self.chain.stage.face)
+        except ProfileError:
+            self.close()
+            raise
 
     def process(self, frame: Frame, labels: Iterable[Label] = (), shown: Iterable[ScreenImage] = ()) -> FrameResult:
         head = self.tracker.track(frame)
@@ -92,3 +102,6 @@ class Pipeline:
         self.tracker.finish()
         self.chain.stage.face = self.tracker.state()
         self.chain.stage.finish()
+
+    def close(self) -> None:
+        self.chain.stage.close()

@@ -10,7 +10,7 @@ from ambient_gaze.desktop.session import has_display
 from ambient_gaze.errors import InputError
 from ambient_gaze.nodes.plan import plan_live
 from ambient_gaze.recordings.progress import progress
-from ambient_gaze.sample.lesson import FILES, Lesson, write_video
+from ambient_gaze.sample.lesson import FILES, VIDEO_FORMATS, Lesson, is_demo_video, write_video
 
 
 @click.command("demo")
@@ -25,8 +25,10 @@ def command(out: str, view: bool | None, rate: float, models_dir: str) -> None:
     and leaves a video of what the nodes published.
     """
     video = Path(out).expanduser()
-    if video.suffix.lower() not in (".mp4", ".mkv", ".mov"):
+    if video.suffix.lower() not in VIDEO_FORMATS:
         raise InputError(f"{out} is no name for the video: end it with .mp4")
+    if video.exists() and video.stat().st_size and not is_demo_video(video):
+        raise InputError(f"{out} exists and is not from this demo; choose another name with --out, or remove it first")
     video.parent.mkdir(parents=True, exist_ok=True)
     wishes = {"view": has_display() if view is None else view, "rate": rate, "models_dir": models_dir}
     plan = plan_live({"source": str(sample.VIDEO), "namespace": "demo", "every_frame": True, **FILES, **wishes})

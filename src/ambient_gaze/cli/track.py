@@ -9,7 +9,7 @@ import click
 from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.cli.options import settings_from, settings_options
 from ambient_gaze.pipeline import Pipeline, PipelineSettings
-from ambient_gaze.recordings.outputs import csv_line, refuse_overwriting, whole_file
+from ambient_gaze.recordings.outputs import csv_line, refuse_overwriting, refuse_replacing_other_than, whole_file
 from ambient_gaze.recordings.progress import progress
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.settings import SourceSettings
@@ -18,6 +18,7 @@ from ambient_gaze.recordings.tracking import RowMaker, track_rows
 
 logger = logging.getLogger(__name__)
 _FACE, _GAZE = NUMBER_COLUMNS.index("face"), NUMBER_COLUMNS.index(DIRECTION[0])
+_TABLE_START, _EVENTS_START = ",".join(NUMBER_COLUMNS[:4]), ",".join(EVENT_COLUMNS[:3])
 
 
 @click.command("track")
@@ -52,9 +53,25 @@ def command(source: str, out: str, events: str | None, **options: Any) -> None:
     for output in filter(None, (settings.profile, out, events)):
         refuse_overwriting(output, taken)
         taken.append(output)
+    refuse_replacing_other_than(out, _TABLE_START)
+    if events:
+        refuse_replacing_other_than(events, _EVENTS_START)
     recording = Recording(source, files)
-    pipeline = Pipeline(settings, recording.screen)
-    maker = RowMaker(pipeline.chain.stage, attention if attention.regions or events else None)
+    with closing(Pipeline(settings, recording.screen, recording.mirrored)) as pipeline:
+        maker = RowMaker(pipeline.chain.stage, attention if attention.regions or events else None)
+        frames, faces, gazes = _write_tables(recording, pipeline, maker, out, events)
+        pipeline.finish()
+    logger.info("%s: %d frames, %d with a face, %d with gaze", out, frames, faces, gazes)
+    if not faces:
+        logger.warning("no face was found")
+    elif not gazes:
+        logger.warning("the %s method has not learned enough to estimate; see --labels and --stimulus", settings.method)
+
+
+def _write_tables(
+    recording: Recording, pipeline: Pipeline, maker: RowMaker, out: str, events: str | None
+) -> tuple[int, int, int]:
+    """Returns how many frames there were, how many with a face, and how many with gaze."""
     frames = faces = gazes = 0
     with ExitStack() as stack:
         table = stack.enter_context(whole_file(out))
@@ -66,9 +83,4 @@ def command(source: str, out: str, events: str | None, **options: Any) -> None:
             frames, faces, gazes = frames + 1, faces + int(row.numbers[_FACE]), gazes + (abs(row.numbers[_GAZE]) <= 1)
         if event_table:
             event_table.writelines(map(csv_line, (EVENT_COLUMNS, *(event.values() for event in maker.events))))
-    pipeline.finish()
-    logger.info("%s: %d frames, %d with a face, %d with gaze", out, frames, faces, gazes)
-    if not faces:
-        logger.warning("no face was found; if the pictures lie on their side, set --rotation-deg")
-    elif not gazes:
-        logger.warning("the %s method has not learned enough to estimate; see --labels and --stimulus", settings.method)
+    return frames, faces, gazes

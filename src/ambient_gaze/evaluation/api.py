@@ -4,11 +4,12 @@ import logging
 import os
 from array import array
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.errors import InputError
+from ambient_gaze.evaluation.cluster import run_on_dask
 from ambient_gaze.evaluation.plan import Job, Variants, plan_jobs
 from ambient_gaze.evaluation.results import Evaluation, Outcome
 from ambient_gaze.evaluation.runner import frame_columns, run_job
@@ -25,12 +26,13 @@ def track(recording: str | Path, **settings: Any) -> dict[str, Array]:
     (job,) = plan_jobs([recording], None, settings)
     (variant,) = job.variants.values()
     source = Recording(job.path, job.inputs)
-    pipeline = Pipeline(variant, source.screen)
     numbers, regions = array("d"), []
-    for row in track_rows(source, pipeline, RowMaker(pipeline.chain.stage, variant if variant.regions else None)):
-        numbers.extend(row.numbers)
-        regions.append(row.region)
-    pipeline.finish()
+    with closing(Pipeline(variant, source.screen, source.mirrored)) as pipeline:
+        maker = RowMaker(pipeline.chain.stage, variant if variant.regions else None)
+        for row in track_rows(source, pipeline, maker):
+            numbers.extend(row.numbers)
+            regions.append(row.region)
+        pipeline.finish()
     return frame_columns(numbers, regions)
 
 
@@ -57,7 +59,7 @@ def evaluate_jobs(planned: list[Job], jobs: int = 0, dask: str = "") -> Evaluati
         return Evaluation(list(outcomes))
     by_name = {}
     for outcome in progress(
-        _on_dask(planned, dask) if dask else _on_this_machine(planned, jobs), len(planned), "recording"
+        run_on_dask(planned, dask) if dask else _on_this_machine(planned, jobs), len(planned), "recording"
     ):
         by_name[outcome.job.name] = outcome
         for note in outcome.notes:  # a worker's log does not reach this process
@@ -81,21 +83,3 @@ def _on_this_machine(planned: list[Job], jobs: int) -> Iterator[Outcome]:
                 yield from Parallel(2)([delayed(run_job)(job)])
             except TerminatedWorkerError:
                 yield Outcome(job, [], [], "its process crashed, or ran out of memory")
-
-
-def _on_dask(planned: list[Job], address: str) -> Iterator[Outcome]:
-    try:
-        from distributed import Client, as_completed
-    except ImportError:
-        raise InputError("a Dask cluster needs the `dask` extra: pip install 'ambient_gaze[dask]'") from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
-    with client:
-        futures = dict(zip(client.map(run_job, planned, pure=False), planned, strict=True))
-        for future in as_completed(futures, loop=client.loop):
-            try:
-                yield future.result()
-            except Exception as error:  # its worker died, or lacks this package
-                yield Outcome(futures[future], [], [], f"{type(error).__name__} on the cluster: {error}")

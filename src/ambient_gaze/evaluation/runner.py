@@ -71,8 +71,9 @@ class _Tracking:
         first, *others = variants.values()
         if first.profile and not Path(first.profile).exists():
             raise InputError(f"{first.profile} does not exist; `evaluate` only reads profiles, and `track` writes them")
-        pipeline = Pipeline(first, recording.screen)
-        chains = [pipeline.chain, *(GazeChain(settings, recording.screen) for settings in others)]
+        pipeline = Pipeline(first, recording.screen, recording.mirrored, saves=False)
+        chains = [pipeline.chain]
+        chains += [GazeChain(settings, recording.screen, recording.mirrored, saves=False) for settings in others]
         self.variants = [_Variant(*named, chain) for named, chain in zip(variants.items(), chains, strict=True)]
         self.cpu_s = {"head": 0.0, "eyes": 0.0}
         self._tracker = pipeline.tracker

@@ -29,6 +29,8 @@ class Gaze:
 class Estimator(ABC):
     """Learns one person's gaze. Readings come in the order of their stamps, and blinks are left out."""
 
+    is_tied_to_screen = True  # what it learns with a screen is of no use without one, and the other way round
+
     def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool) -> None:
         """With `live`, slow fits go to a `Background` thread."""
         self.settings, self.screen = settings, screen
@@ -58,6 +60,10 @@ class Estimator(ABC):
     def adapt_to_new_setup(self) -> bool:
         """The camera or the screen has changed. Whether what is learned can still be used."""
         return False
+
+    def learned_from_a_mirror(self) -> bool | None:
+        """Whether the eyes went left for labels on the right; None if the method cannot tell."""
+        return None
 
     def screen_pose(self) -> Pose | None:
         """The screen in the optical frame, as far as it is known."""

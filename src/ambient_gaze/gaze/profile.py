@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import ProfileError
+from ambient_gaze.safe_files import replacing
 
 FORMAT_VERSION = 1
 MOST_BYTES = 512 * 2**20
@@ -52,28 +52,15 @@ def damaged(path: Path | str, cause: Exception) -> ProfileError:
     return ProfileError(f"{path} is damaged or is no profile ({cause}); restore it or name another file")
 
 
-def check_writable(path: Path) -> None:
-    """Find out now, rather than after an hour of learning."""
-    folder = path.resolve().parent
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ProfileError(f"cannot write profile {path}: {folder} is no writable folder; create it or freeze")
-
-
 def write_profile(path: Path, profile: Profile) -> None:
-    """Replace the file in one step. Like any temporary file, the new one is readable by its owner only."""
+    """Replace the file in one step, with one that only its owner can read."""
     header = {"version": FORMAT_VERSION, "method": profile.method, "labels_learned": profile.labels_learned}
     sections = {"setup": profile.setup, "face": profile.face, "gaze": profile.gaze}
     arrays = {f"{section}/{name}": array for section, named in sections.items() for name, array in named.items()}
-    path = path.resolve()
     try:
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                np.savez(file, header=json.dumps(header), **arrays)  # type: ignore[arg-type]
-                file.flush()
-                os.fsync(file.fileno())
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        with replacing(path.resolve(), private=True) as file:
+            np.savez(file, header=json.dumps(header), **arrays)  # type: ignore[arg-type]
+            file.flush()
+            os.fsync(file.fileno())
     except OSError as error:
         raise ProfileError(f"cannot write profile {path}: {error.strerror}; the last one is kept") from None

@@ -1,13 +1,12 @@
 """Eye crops in, gaze out: what every method needs around it."""
 
-import logging
 from collections import deque
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.errors import ProfileError
 from ambient_gaze.eyes.blinks import BlinkDetector
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.network import EyeNetwork
@@ -16,6 +15,7 @@ from ambient_gaze.gaze.estimator import Estimator, Gaze
 from ambient_gaze.gaze.keeper import ProfileKeeper
 from ambient_gaze.gaze.methods import new_estimator
 from ambient_gaze.gaze.settings import GazeSettings
+from ambient_gaze.gaze.setups import is_same_screen
 from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
@@ -24,7 +24,6 @@ from ambient_gaze.labels.label import Label
 from ambient_gaze.labels.labeller import MEMORY_NS, MOST_WAITING
 from ambient_gaze.saliency.maps import SaliencyMap
 
-logger = logging.getLogger(__name__)
 RECENT_NS = 500_000_000
 LOST_FRAME_NS = 70_000_000  # if a label's own frame never came, a neighbour this close serves
 STALE_SALIENCY_NS = 2_000_000_000
@@ -40,21 +39,36 @@ class GazeResult:
 
 
 class GazeStage:
-    def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool = False) -> None:
-        self.settings, self.screen, self.frozen = settings, screen, settings.freeze
+    """While it may learn into a profile, no other program can. Call `finish` to save, or `close` to give up."""
+
+    def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool = False, saves: bool = True) -> None:
+        """Without `saves`, the profile is only a starting point."""
+        self.settings = settings
         self._live = live
         self._network = EyeNetwork()
-        self._keeper = ProfileKeeper(settings, live)
+        self._keeper = ProfileKeeper(settings, screen, live, saves)
         self._seen: deque[tuple[Reading, GazeResult]] = deque(maxlen=MOST_FRAMES)
         self._waiting: deque[Label] = deque(maxlen=MOST_WAITING)
         self._maps: deque[SaliencyMap] = deque(maxlen=64)
         self._errors_deg: deque[float] = deque(maxlen=20)
-        self._unsaved_since_ns: int | None = None
         self._last_gaze: Gaze | None = None
-        self._start_afresh()
-        self._keeper.load(self._owner)
-        if screen:
-            self._keeper.note_screen(screen, self._owner)
+        self._meet(OWNER)
+        self.frozen = settings.freeze
+
+    @property
+    def screen(self) -> Screen | None:
+        return self._keeper.screen
+
+    @property
+    def frozen(self) -> bool:
+        return self._frozen
+
+    @frozen.setter
+    def frozen(self, frozen: bool) -> None:
+        """Thawing raises ProfileError while another program learns into the profile, or once one has."""
+        if not frozen:
+            self._keeper.claim()
+        self._frozen = frozen
 
     @property
     def face(self) -> dict[str, Array]:
@@ -63,7 +77,11 @@ class GazeStage:
 
     @face.setter
     def face(self, state: dict[str, Array]) -> None:
-        self._keeper.face = state
+        self._keeper.note_face(state, is_learned=not self.frozen)
+
+    @property
+    def profile_path(self) -> Path | None:
+        return self._keeper.path
 
     @property
     def labels_learned(self) -> int:
@@ -75,13 +93,31 @@ class GazeStage:
         return float(np.median(self._errors_deg)) if self._errors_deg else None
 
     def screen_pose(self) -> Pose | None:
-        return self._owner.screen_pose()
+        return self._keeper.estimator.screen_pose()
 
-    def note_camera(self, camera: Camera) -> None:
+    def note_camera(self, camera: Camera, mirrored: bool | None = None) -> None:
         """Call with the first camera and any other: a profile learned with a different one is adapted or refused."""
-        self._keeper.note_camera(camera, self._owner)
+        self._keeper.note_camera(camera, mirrored)
+
+    def set_screen(self, screen: Screen) -> None:
+        """Go on with another screen, and with all that is learned as far as the method can carry it over.
+
+        Before the first frame, a profile that does not suit it is refused, as it would have been at the start.
+        """
+        earlier_screen, earlier = self.screen, self._estimator
+        self._keeper.change_screen(screen, may_start_afresh=bool(self._seen))
+        self._meet(self._person)
+        if self._person != OWNER:
+            earlier.finish()
+            self._estimator.restore(earlier.state())
+            is_same = earlier_screen is not None and is_same_screen(earlier_screen, screen)
+            if not (is_same or self._estimator.adapt_to_new_setup()):
+                self._meet(self._person)
 
     def process(self, eyes: Eyes) -> GazeResult:
+        """Raises ProfileError while there is no screen, if the profile needs its own."""
+        if self.screen is None:
+            self._keeper.setup.note_lack_of_screen()
         self._move_time_to(eyes.stamp_ns)
         if eyes.person != self._person:
             self._meet(eyes.person)
@@ -94,7 +130,8 @@ class GazeStage:
         if self._maps and not (blink or self.frozen):
             self._watch(reading)
         self._learn_what_is_due()
-        self._save_if_due(eyes.stamp_ns)
+        if self._live:
+            self._keeper.save_if_due(eyes.stamp_ns)
         return result
 
     def learn(self, label: Label) -> None:
@@ -106,33 +143,29 @@ class GazeStage:
         self._maps.append(saliency)
 
     def reset(self) -> None:
-        """Forget everyone. The profile follows when it is next written."""
-        self._start_afresh()
-        self._keeper.face, self._keeper.labels_learned = {}, 0
+        """Forget everyone, and empty the profile. While frozen, the profile stays, with all that was learned before."""
+        self._keeper.reset(keep_file=self.frozen)
+        self._meet(OWNER)
         self._seen.clear()
         self._errors_deg.clear()
 
     def save(self) -> None:
         """Write the profile now, if one is named, with every pending fit in it."""
-        self._owner.finish()
-        self._keeper.save(self._owner, wait=True)
-        self._unsaved_since_ns = None
+        self._keeper.save()
 
     def finish(self) -> None:
-        """At the end of the input: save, unless frozen throughout."""
-        if not self.frozen or self._unsaved_since_ns is not None:
-            self.save()
+        """At the end of the input: save what is new, and leave the profile to other programs."""
+        self._keeper.finish(create=not self.frozen)
 
-    def _start_afresh(self) -> None:
-        self._owner = new_estimator(self.settings, self.screen, self._live)
-        self._meet(OWNER)
+    def close(self) -> None:
+        self._keeper.close()
 
     def _meet(self, person: int) -> None:
         """Someone else gets an estimator of their own, which is never saved."""
         self._person, self._blinks = person, BlinkDetector()
         self._last_gaze = None
         self._estimator: Estimator = (
-            self._owner if person == OWNER else new_estimator(self.settings, self.screen, self._live)
+            self._keeper.estimator if person == OWNER else new_estimator(self.settings, self.screen, self._live)
         )
 
     def _move_time_to(self, stamp_ns: int) -> None:
@@ -185,18 +218,8 @@ class GazeStage:
         ]
 
     def _note_change(self, stamp_ns: int) -> None:
-        if self._unsaved_since_ns is None:
-            self._unsaved_since_ns = stamp_ns
-
-    def _save_if_due(self, stamp_ns: int) -> None:
-        since_ns = self._unsaved_since_ns
-        if self._live and since_ns is not None and abs(stamp_ns - since_ns) >= self.settings.save_period_s * 1e9:
-            self._unsaved_since_ns = None
-            try:
-                self._keeper.save(self._owner, wait=False)
-            except ProfileError as error:  # a full disk must not stop the stream
-                logger.error("%s", error)
-                self._unsaved_since_ns = stamp_ns
+        if self._person == OWNER:
+            self._keeper.note_learning(stamp_ns)
 
 
 def _held(gaze: Gaze | None, eyes: Eyes) -> Gaze | None:

@@ -1,6 +1,7 @@
 """A calibrated camera, and the frames that it takes."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -23,9 +24,9 @@ class Camera:
     equidistant: bool = False
 
     @classmethod
-    def typical(cls, width_px: int, height_px: int) -> "Camera":
-        """A webcam about which only the picture's size is known."""
-        focal_px = np.hypot(width_px, height_px) / 2 / np.tan(np.radians(TYPICAL_DIAGONAL_FOV_DEG) / 2)
+    def typical(cls, width_px: int, height_px: int, diagonal_fov_deg: float = TYPICAL_DIAGONAL_FOV_DEG) -> "Camera":
+        """A webcam about which only the picture's size is known, and perhaps its field of view."""
+        focal_px = np.hypot(width_px, height_px) / 2 / np.tan(np.radians(diagonal_fov_deg) / 2)
         matrix = [[focal_px, 0, (width_px - 1) / 2], [0, focal_px, (height_px - 1) / 2], [0, 0, 1]]
         return cls(width_px, height_px, np.array(matrix))
 
@@ -37,6 +38,11 @@ class Camera:
     def is_pinhole(self) -> bool:
         return not (self.equidistant or self.distortion.any())
 
+    @cached_property
+    def is_assumed(self) -> bool:
+        """Nothing was known of it, so it is the typical webcam."""
+        return self.is_pinhole and np.allclose(self.matrix, Camera.typical(self.width_px, self.height_px).matrix)
+
     def project(self, points_m: Array) -> Array:
         """Pixels (..., 2) of points (..., 3) in the optical frame."""
         if self.is_pinhole:
@@ -47,13 +53,14 @@ class Camera:
 
     def normalise(self, pixels: Array) -> Array:
         """(x/z, y/z) of the rays through pixels (..., 2)."""
-        if self.is_pinhole:
-            return (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
-        points = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
-        if self.equidistant:
-            return cv2.fisheye.undistortPoints(points, self.matrix, self.distortion).reshape(pixels.shape)
-        rays = cv2.undistortPointsIter(points, self.matrix, self.distortion, np.eye(3), np.eye(3), _UNDISTORT_CRITERIA)
-        return rays.reshape(pixels.shape)
+        if not self.is_pinhole:
+            points = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
+            if self.equidistant:
+                return cv2.fisheye.undistortPoints(points, self.matrix, self.distortion).reshape(pixels.shape)
+            # Of the functions that take a criterion, only this one has the same name in OpenCV 4 and 5.
+            points = cv2.undistortImagePoints(points, self.matrix, self.distortion, None, _UNDISTORT_CRITERIA)
+            pixels = points.reshape(pixels.shape)
+        return (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Measuring a face in a frame: landmarks, the model's fit to them, and the unwrapped picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from ambient_gaze.head.surface import detail
 from ambient_gaze.models import ModelSettings
 
 _KEPT_PRESENCE, _NEW_PRESENCE = 0.0, 2.0  # logits: a face has to be clearer to be taken up than to be kept
+# On ten recordings turned each way, a face read the wrong way up had a presence of 10 at most.
+CLEAR_PRESENCE = 12.0
 _MOST_MISFIT = 2.0
 _MOST_REGION_SHIFT = 0.07  # of its side: the network is less exact on a face that is further off its centre
 _TRIES = 4
@@ -49,6 +51,7 @@ class FaceReader:
     def __init__(self, settings: ModelSettings, model: HeadModel) -> None:
         self._landmarker = Landmarker(settings)
         self._model = model
+        self.mean_shape = np.zeros(model.landmarks.shape_count)
 
     def read(self, frame: Frame, region: Region, shape: Array, new: bool = False) -> Face | None:
         """The face in or near a region, if there is one."""
@@ -62,6 +65,18 @@ class FaceReader:
                 clear = landmarks.presence > _NEW_PRESENCE or not new
                 return self.fit(frame, landmarks, region, shape) if clear else None
         return None
+
+    def is_misread(self, frame: Frame, face: Face) -> bool:
+        """The networks make an upright face of one that is not. It then shows more clearly in a turned square."""
+        if face.landmarks.presence > CLEAR_PRESENCE:
+            return False
+        for quarters in (2, 1, 3):
+            turned = replace(face.region, roll_rad=face.region.roll_rad + quarters * np.pi / 2)
+            other = self.read(frame, turned, self.mean_shape)
+            is_clearer = other is not None and other.landmarks.presence > face.landmarks.presence
+            if other and is_clearer and np.cos(other.region.roll_rad - face.region.roll_rad) < 0.5:
+                return True
+        return False
 
     def fit(self, frame: Frame, landmarks: Landmarks, region: Region, shape: Array) -> Face | None:
         model = self._model

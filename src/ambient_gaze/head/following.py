@@ -75,6 +75,8 @@ class Follower:
         in_place = not turned and _apart(face.region, region) < _IN_PLACE and last.age_s(frame) < _AT_ONCE_S
         if in_place and _likeness(face.detail, last.face.detail) > _LEAST_LIKENESS:
             return Followed(face, last.track, frame.stamp_ns)
+        if self._reader.is_misread(frame, face):
+            return None
         found = self._recognise(frame, face, Arrival.IN_PLACE if in_place else self._arrival(frame, face))
         return found if found and found.track.person is last.track.person else None
 
@@ -157,9 +159,9 @@ class Follower:
             region = Region.of_detection(detection)
             if all(_apart(region, other) > _SAME_FACE for other in regions):
                 regions.append(region)
-        shape = np.zeros(self._model.landmarks.shape_count)
+        shape = self._reader.mean_shape
         faces = (self._reader.read(frame, region, shape, new=True) for region in regions[:_CANDIDATE_COUNT])
-        return [face for face in faces if face]
+        return [face for face in faces if face and not self._reader.is_misread(frame, face)]
 
     def _refitted(self, frame: Frame, found: Followed) -> Followed:
         """With the person's own shape, now that it is known whose face it is."""

@@ -14,8 +14,9 @@ from ambient_gaze.head.following import Follower
 from ambient_gaze.head.head_model import HeadModel, shipped_model
 from ambient_gaze.head.landmark_method import LandmarkMethod
 from ambient_gaze.head.landmarks import Region
-from ambient_gaze.head.lens import Lens
+from ambient_gaze.head.lens import unknown_lens_covariance
 from ambient_gaze.head.method import Method
+from ambient_gaze.head.orientation import OrientationCheck
 from ambient_gaze.head.particle.method import ParticleMethod
 from ambient_gaze.head.people import People, Track
 from ambient_gaze.head.search import FaceSearch
@@ -58,7 +59,13 @@ class HeadTracker:
         self._method = method or _make_method(settings, self._model, live)
         self._reader = FaceReader(settings, self._model)
         self._search = FaceSearch(settings)
+        self._orientation = OrientationCheck(self._reader, self._search)
         self.reset()
+
+    @property
+    def orientation_advice(self) -> str:
+        """What to set if the camera seems to be on its side or upside down; otherwise empty."""
+        return self._orientation.advice
 
     def track(self, frame: Frame) -> Head | None:
         """The followed person's head, or None if no face can be made out."""
@@ -69,6 +76,7 @@ class HeadTracker:
         steady = flowing and method.follow(frame, max(interval_s, _SHORTEST_INTERVAL_S))
         if reading is None or not steady or frame.stamp_ns - reading.stamp_ns >= method.reading_period_ns:
             self._reading = reading = self._read(frame, flowing, steady)
+            self._orientation.update(frame, method.pose if reading else None)
             if reading is None:
                 return None
             self._learn_shape(reading)
@@ -82,7 +90,6 @@ class HeadTracker:
         """Forget every face."""
         self._people = People(lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live, _SHAPE_PACE))
         self._follower = Follower(self._reader, self._search, self._model, self._people)
-        self._lens = Lens()
         self._reading = None
         self._stamp_ns = 0
 
@@ -125,7 +132,9 @@ class HeadTracker:
         learner.collect()
 
     def _report(self, frame: Frame, reading: _Reading) -> Head:
-        pose, covariance = self._lens.allow_for(frame.camera, self._method.pose, reading.covariance.copy())
+        pose, covariance = self._method.pose, reading.covariance.copy()
+        if frame.camera.is_assumed:
+            covariance += unknown_lens_covariance(pose.position_m)
         person = reading.track.person.number
         measured = self._settings.pupil_distance_mm > 0 and person == OWNER
         scale = self._settings.pupil_distance_mm / 1000 / PUPIL_DISTANCE_M if measured else 1.0

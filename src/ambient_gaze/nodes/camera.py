@@ -13,8 +13,8 @@ from ambient_gaze.nodes.playing import PROGRESS_TOPICS, Playing
 from ambient_gaze.nodes.settings import CameraSettings, is_device
 from ambient_gaze.nodes.topics import CAMERA_INFO, COMPRESSED, IMAGE, PLAYBACK
 from ambient_gaze.nodes.webcam import Webcam
-from ambient_gaze.recordings.camera_info import fit_camera, read_camera, same_shape
-from ambient_gaze.recordings.images import encode_image
+from ambient_gaze.recordings.camera_info import fit_camera, read_camera, shows_same_view
+from ambient_gaze.recordings.images import DamagedImageError, encode_image
 
 _USUAL_SIZE_PX = (1280, 720)
 _RETRY_S = 0.5
@@ -53,6 +53,8 @@ class CameraNode(StageNode):
         while self._playing.sleep(_RETRY_S if "device" in self.problems else 0):
             try:
                 image, age_ns = webcam.read()
+            except DamagedImageError:
+                self.counts["damaged frames"] += 1
             except InputError as error:
                 self.problems["device"] = str(error)
             else:
@@ -78,7 +80,7 @@ class CameraNode(StageNode):
                 self._publish(picture.image, stamp_ns)
                 shown += 1
             if self.is_watched(PLAYBACK):
-                position = {"frame": index, "time_s": picture.stamp_ns / 1e9}
+                position = {"frame": index, "time_s": picture.stamp_ns / 1e9, "start_s": self._pictures.start_ns / 1e9}
                 header = messages.header(stamp_ns, self.settings.frame_id)
                 self.publish(PLAYBACK, messages.numbers_message(position, header))
         if not shown:
@@ -101,7 +103,7 @@ class CameraNode(StageNode):
     def _describe(self, width_px: int, height_px: int) -> CameraInfo:
         if (camera := self._calibration) is None:
             return CameraInfo(width=width_px, height=height_px)  # a matrix of zeros: ROS's mark of no calibration
-        if same_shape(camera, width_px, height_px):  # for another shape, the head tracker warns
+        if shows_same_view(camera, width_px, height_px):  # for another shape, the head tracker warns
             camera = fit_camera(camera, width_px, height_px)
         return conversions.camera_message(camera, self._info.header)
 

@@ -11,7 +11,6 @@ from ambient_gaze.desktop.monitors import find_monitor
 from ambient_gaze.errors import InputError, ProfileError
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.gaze.stage import GazeResult, GazeStage
-from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.nodes import conversions, messages, topics
@@ -38,7 +37,7 @@ class GazeEstimatorNode(StageNode):
     )
     triggers = {  # noqa: RUF012
         "gaze/freeze": "Stop learning, here and in the head tracker.",
-        "gaze/resume": "Learn again.",
+        "gaze/resume": "Learn again. It is refused if another program holds the profile, or has changed it.",
         "gaze/reset": "Forget every face and all that was learned; unless frozen, the profile is emptied too.",
         "gaze/save": "Write the profile now.",
     }
@@ -47,10 +46,10 @@ class GazeEstimatorNode(StageNode):
         super().__init__(**options)
         self._own_screen = _screen_of(self.settings)
         self._stage = GazeStage(self.settings, self._own_screen, live=True)
-        self._camera: Camera | None = None
         self._latest: Header | None = None
         self._screen_pose: Pose | None = None
-        self._told_to_freeze = self._refused = False
+        self._has_camera = self._told_to_freeze = False
+        self._refused = False  # a profile that does not suit the camera or the screen is left untouched
         self.subscribe(topics.USED_CAMERA, self._on_camera)
         self.subscribe(topics.FACE, self._on_face)
         self.subscribe(topics.PAIRED, lambda message: self._stage.learn(conversions.paired_from(message)))
@@ -75,7 +74,9 @@ class GazeEstimatorNode(StageNode):
         return {"labels learned": stage.labels_learned, "error (deg)": error, "frozen": stage.frozen, "screen": screen}
 
     def finish(self) -> None:
-        if not self._refused:
+        if self._refused:
+            self._stage.close()
+        else:
             self._stage.finish()
 
     def _estimate(self, pose: PoseWithCovarianceStamped, head_state: JointState, crops: Image) -> None:
@@ -86,7 +87,13 @@ class GazeEstimatorNode(StageNode):
             self._share_screen_pose()
             if state["frozen"] and not self._told_to_freeze:  # it was frozen before this node was restarted
                 self._freeze(True)
-        self._publish(eyes, self._stage.process(eyes), crops.header)
+        try:
+            result = self._stage.process(eyes)
+        except ProfileError as error:  # the screen may yet come on its topic
+            self.problems["screen"] = str(error)
+        else:
+            self.problems.pop("screen", None)
+            self._publish(eyes, result, crops.header)
 
     def _publish(self, eyes: Eyes, result: GazeResult, header: Header) -> None:
         stage, gaze = self._stage, result.gaze
@@ -119,31 +126,30 @@ class GazeEstimatorNode(StageNode):
         self._stage.face = conversions.face_from(message)
 
     def _on_camera(self, message: CameraInfo) -> None:
-        in_mid_stream, self._camera = self._camera is not None, camera_from_message(message)
+        if (camera := camera_from_message(message)) is None:
+            return
+        in_mid_stream, self._has_camera = self._has_camera, True
+        from_a_bag = self.get_parameter("use_sim_time").value  # its pictures may have been set right already
         try:
-            self._note_camera()
+            self._stage.note_camera(
+                camera, None if from_a_bag and not self.settings.mirrored else self.settings.mirrored
+            )
         except ProfileError as error:
             if not in_mid_stream:
+                self._refused = True
                 raise
-            self._refused = False
             self.warn(f"the camera has changed, and gaze may be off until it changes back: {error}")
-
-    def _note_camera(self) -> None:
-        self._refused = True  # if the profile does not suit this camera, the node ends and leaves it untouched
-        if self._camera:
-            self._stage.note_camera(self._camera)
-        self._refused = False
 
     def _on_screen(self, message: String) -> None:
         """Someone else, such as a bag, describes the screen."""
-        if (screen := conversions.screen_from(message)) in (None, self._own_screen, self._stage.screen):
+        screen = conversions.screen_from(message)
+        if screen is None or screen in (self._own_screen, self._stage.screen):
             return
-        old, self._refused = self._stage, True
-        if self._latest:
-            old.finish()
-        self._stage = GazeStage(self.settings, screen, live=True)
-        self._stage.face, self._stage.frozen = old.face, old.frozen
-        self._note_camera()
+        try:
+            self._stage.set_screen(screen)
+        except ProfileError:
+            self._refused = True
+            raise
         self.publish(topics.SCREEN, message)
 
     def _freeze(self, frozen: bool) -> str:
@@ -154,9 +160,7 @@ class GazeEstimatorNode(StageNode):
     def _reset(self) -> str:
         self._stage.reset()
         self.publish(topics.RESET, Empty())
-        if not self._stage.frozen:
-            self._stage.save()
-        return "forgot everyone"
+        return "forgot everyone" + ("; the profile is kept" if self._stage.frozen and self.settings.profile else "")
 
     def _save(self) -> str:
         if not self.settings.profile:
@@ -164,7 +168,7 @@ class GazeEstimatorNode(StageNode):
         if self.settings.freeze and self._stage.frozen:
             raise InputError("started with `freeze`, which writes no profile: call gaze/resume first")
         self._stage.save()
-        return f"saved {self.settings.profile}"
+        return f"saved {self._stage.profile_path}"
 
 
 def _screen_of(settings: ScreenSettings) -> Screen | None:

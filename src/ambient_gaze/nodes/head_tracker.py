@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from std_msgs.msg import Bool, Empty, Float64
 
-from ambient_gaze.arrays import Array
-from ambient_gaze.gaze.profile import damaged, read_profile
+from ambient_gaze.arrays import Array, same_arrays
+from ambient_gaze.gaze.profile import read_profile
 from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.head.tracker import HeadTracker
 from ambient_gaze.nodes import conversions, messages
@@ -41,11 +40,8 @@ class HeadTrackerNode(StageNode):
         self._tracker = HeadTracker(self.settings, live=True)
         self._tracker.frozen = self.settings.freeze
         profile = Path(self.settings.profile).expanduser()
-        if self.settings.profile and profile.exists() and (face := read_profile(profile).face):
-            try:
-                self._tracker.restore(face)
-            except (KeyError, ValueError) as error:
-                raise damaged(profile, error) from None
+        if self.settings.profile and profile.exists():
+            self._tracker.restore(read_profile(profile).face)
         self._shared = _copied(self._tracker.state())
         self._face_found, self._size = False, 0.0
         self._used_camera: Camera | None = None
@@ -68,6 +64,9 @@ class HeadTrackerNode(StageNode):
             self.publish(USED_CAMERA, conversions.camera_message(frame.camera, message.header))
         head = self._tracker.track(frame)
         self._face_found = head is not None
+        self.problems.pop("orientation", None)
+        if head is None and (advice := self._tracker.orientation_advice):
+            self.problems["orientation"] = advice
         self.counts["frames without a face" if head is None else "frames with a face"] += 1
         if head is None:
             self.publish(NO_FACE, message.header)
@@ -91,7 +90,7 @@ class HeadTrackerNode(StageNode):
 
     def _share_face(self) -> None:
         face = self._tracker.state()
-        if face.keys() != self._shared.keys() or not all(np.array_equal(face[key], self._shared[key]) for key in face):
+        if not same_arrays(face, self._shared):
             self._shared = _copied(face)
             self.publish(FACE, conversions.face_message(face))
 

@@ -74,9 +74,10 @@ class LabellerNode(StageNode):
 
     def _on_playback(self, message: JointState) -> None:
         position = messages.numbers_from(message, "frame", "time_s")
-        frame, time_ns = int(position["frame"]), round(position["time_s"] * 1e9)
+        frame, start_ns = int(position["frame"]), round(position.get("start_s", 0) * 1e9)
+        time_ns = start_ns + round(position["time_s"] * 1e9)
         if frame not in (0, self._next_frame):  # joined late: the labels of the frames gone by are passed over
-            self._table.due(0, 0)
+            self._table.due(0, start_ns)
             self._table.due(frame - 1, time_ns - _FRAME_NS)
         self._next_frame = frame + 1
         for label in self._table.due(frame, time_ns):

@@ -70,7 +70,7 @@ class RecorderNode(StageNode):
             self.stopped.set()
             return
         frame, as_sent = self._camera.frame(message), None
-        if isinstance(message, CompressedImage) and not (self.settings.mirrored or self.settings.rotation_deg):
+        if isinstance(message, CompressedImage) and not self._camera.alters_pictures:
             as_sent = message.format, np.frombuffer(message.data, np.uint8)
         if self._has_room():
             stored = self._compressors.submit(self.writer.image_message, frame, message.header.frame_id, as_sent)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ambient_gaze.gaze.settings import GazeSettings, ProfileSettings
 from ambient_gaze.head.settings import HeadSettings
-from ambient_gaze.recordings.settings import OPTICAL_FRAME, OrientationSettings, SourceSettings
+from ambient_gaze.recordings.settings import OPTICAL_FRAME, PictureSettings, SourceSettings
 from ambient_gaze.settings import Settings, SettingsT
 
 _EVERY_FRAME = "Slow a file or bag down when the nodes fall behind, so that they drop no frame."
@@ -52,9 +52,9 @@ class PlayerSettings(PlaybackSettings, SourceSettings):
     start_paused: bool = Field(False, description="Wait for the service `player/resume`.")
 
 
-class CameraInputSettings(OrientationSettings):
+class CameraInputSettings(PictureSettings):
     image_transport: Literal["auto", "raw", "compressed"] = Field(
-        "auto", description="Take `camera/image_raw`, or its `/compressed`. auto: raw wherever it is offered."
+        "auto", description="Take `camera/image_raw`, or its `/compressed`. auto: raw whenever it comes."
     )
 
 
@@ -81,4 +81,6 @@ class LabellerSettings(MonitorSettings):
 
 
 class GazeEstimatorSettings(ScreenSettings, GazeSettings):
-    """Those of the stage, and where its screen comes from."""
+    """Those of the stage, and where its screen comes from. It checks `mirrored` against the profile."""
+
+    mirrored: bool = _OFFLINE["mirrored"]  # type: ignore[assignment]

@@ -32,7 +32,12 @@ class Topic:
 IMAGE = Topic("camera/image_raw", Image, "The camera's frames. A subscriber also takes `CompressedImage` here.")
 COMPRESSED = Topic("camera/image_raw/compressed", CompressedImage, "The frames as JPEG, for a slow link.")
 CAMERA_INFO = Topic("camera/camera_info", CameraInfo, "The camera's calibration.")
-PLAYBACK = Topic("camera/playback", JointState, "While a file plays: each frame's `frame` and `time_s` in it.", EVENTS)
+PLAYBACK = Topic(
+    "camera/playback",
+    JointState,
+    "While a file plays: each frame's `frame` and `time_s` in it, and `start_s` on the file's own clock, or 0.",
+    EVENTS,
+)
 HEAD_POSE = Topic("head/pose", PoseWithCovarianceStamped, "The head in the optical frame.")
 HEAD_STATE = Topic("head/state", JointState, "`person` (0 is the owner), `frozen`, and the facial actions.")
 NO_FACE = Topic("head/no_face", Header, "The header of each frame in which there is no face.")

@@ -8,8 +8,10 @@ import cv2
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
+from ambient_gaze.recordings.images import DamagedImageError
 
 _STABLE_NAMES = Path("/dev/v4l/by-id")
+_MOST_DAMAGED_IN_A_ROW = 30  # after a second of them, opening the camera again may help
 
 
 class Webcam:
@@ -23,21 +25,32 @@ class Webcam:
             cv2.CAP_PROP_BUFFERSIZE: 2,
         }
         self._capture: cv2.VideoCapture | None = None
+        self._damaged_in_a_row = 0
 
     def read(self) -> tuple[Array, int]:
-        """The next BGR picture and its age in nanoseconds. After an InputError, the next call opens it again."""
+        """The next BGR picture and its age in nanoseconds. After an InputError, the next call opens it again.
+
+        A DamagedImageError costs one picture, and leaves the camera open.
+        """
         self._capture = self._capture or self._open()
-        delivered, image = self._capture.read()
-        if not delivered:
+        try:
+            delivered, image = self._capture.read()
+        except cv2.error:  # an empty MJPEG buffer
+            delivered, image = True, None
+        if image is None or not (delivered and image.size):
+            self._damaged_in_a_row += 1
+            if delivered and self._damaged_in_a_row <= _MOST_DAMAGED_IN_A_ROW:
+                raise DamagedImageError("the camera gave an empty picture")
             self.close()
             raise InputError(f"camera {self._device} gives no pictures: plug it in again, or close what else uses it")
+        self._damaged_in_a_row = 0
         age_s = time.monotonic() - self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000  # V4L2 stamps on this clock
         return image, round(age_s * 1e9) if 0 < age_s < 1 else 0
 
     def close(self) -> None:
         if self._capture:
             self._capture.release()
-        self._capture = None
+        self._capture, self._damaged_in_a_row = None, 0
 
     def _open(self) -> cv2.VideoCapture:
         if self._device.isdecimal():

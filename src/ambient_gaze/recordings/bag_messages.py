@@ -10,9 +10,9 @@ from rosbags.typesys.store import Typestore
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Camera
-from ambient_gaze.recordings.bag_topics import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, POINT, POSE
 from ambient_gaze.recordings.camera_info import camera_fields
 from ambient_gaze.recordings.images import encode_image
+from ambient_gaze.recordings.message_types import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, POINT, POSE
 from ambient_gaze.recordings.settings import RecordSettings
 
 

@@ -12,9 +12,10 @@ from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.labels.label import Label, LabelKind
 from ambient_gaze.recordings.bag import Bag
 from ambient_gaze.recordings.bag_messages import parse, stamp_ns_of, xyz_of
-from ambient_gaze.recordings.bag_topics import POINT, choose_topics
-from ambient_gaze.recordings.camera_info import camera_from_message
+from ambient_gaze.recordings.bag_topics import choose_topics
+from ambient_gaze.recordings.camera_info import camera_from_message, is_rectified
 from ambient_gaze.recordings.images import DamagedImageError, image_from_message
+from ambient_gaze.recordings.message_types import POINT
 from ambient_gaze.recordings.screen_file import screen_from_text
 from ambient_gaze.recordings.settings import SourceSettings
 from ambient_gaze.recordings.shot import Shot
@@ -29,6 +30,7 @@ class BagSource:
     def __init__(self, path: str | Path, settings: SourceSettings) -> None:
         self.bag = Bag(path)
         self.topics = choose_topics(self.bag, settings)
+        self.rectified = is_rectified(self.topics.image)
         self.count = self.bag.topics[self.topics.image].count
         replaced = {"labels/": settings.labels, "screen/image": settings.stimulus}
         self._roles = {
@@ -104,12 +106,13 @@ class BagSource:
             raise InputError(f"{self.bag.path}, {name}: {error}") from None
 
     def _note_calibration(self, message: Any) -> None:
-        values = (message.width, message.height, message.roi, *(part.tobytes() for part in (message.k, message.d)))
+        sizes = (message.width, message.height, message.roi, message.binning_x, message.binning_y)
+        values = (*sizes, *(part.tobytes() for part in (message.k, message.d, message.p)))
         if values == self._last_info:
             return
         self._last_info = values
         try:
-            camera = camera_from_message(message, rectified="image_rect" in self.topics.image)
+            camera = camera_from_message(message, self.rectified)
         except InputError as error:
             raise InputError(f"{self.bag.path}, {self._info_topic}: {error}; --camera-info replaces it") from None
         if camera:

@@ -7,16 +7,19 @@ from posixpath import basename, dirname
 
 from ambient_gaze.errors import InputError
 from ambient_gaze.recordings.bag import Bag
+from ambient_gaze.recordings.bag_messages import parse
+from ambient_gaze.recordings.images import holds_distances
+from ambient_gaze.recordings.message_types import (
+    CAMERA_INFO,
+    COMPRESSED_IMAGE,
+    IMAGE,
+    POINT,
+    POSE,
+    POSE_WITH_COVARIANCE,
+)
 from ambient_gaze.recordings.settings import TopicSettings
 
 logger = logging.getLogger(__name__)
-IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
-CAMERA_INFO, POINT, POSE = (
-    "sensor_msgs/msg/CameraInfo",
-    "geometry_msgs/msg/PointStamped",
-    "geometry_msgs/msg/PoseStamped",
-)
-POSE_WITH_COVARIANCE = "geometry_msgs/msg/PoseWithCovarianceStamped"
 # The standard name of each topic beside the camera's, and the types that it may have.
 ROLES = {
     **{f"labels/{kind}": (POINT,) for kind in ("click", "dot", "reference", "target")},
@@ -27,7 +30,10 @@ ROLES = {
     "truth/head": (POSE, POSE_WITH_COVARIANCE),
     "truth/distance": ("sensor_msgs/msg/Range",),
 }
-_NOT_A_CAMERA = re.compile(r"(^|/)(screen/image|eyes/image|saliency/map|debug[/_]image)$|depth", re.IGNORECASE)
+_NOT_A_CAMERA = re.compile(r"(^|/)(screen/image|eyes/image|saliency/map|debug[/_]image)$", re.IGNORECASE)
+# The name of a depth stream itself, as against that of a camera which has one, such as /depth_camera/image_raw.
+_DEPTH_STREAM = re.compile(r"/(depth|depth_registered|aligned_depth\w*)/|depth[^/]*$", re.IGNORECASE)
+_INFRARED = re.compile(r"(?<![a-z])(ir|infra|infrared)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,8 @@ def choose_topics(bag: Bag, settings: TopicSettings) -> BagTopics:
     rules = remap_rules(settings.remap).items()
     remapped = {role: name for role, topic in rules if (name := named_topic(bag, topic, *ROLES[role]))}
     pictures = [name for name in _of_type(bag, IMAGE, COMPRESSED_IMAGE) if name not in remapped.values()]
-    cameras = _cameras([name for name in pictures if not _NOT_A_CAMERA.search(_plain(name))])
+    pictures = [name for name in pictures if not (_NOT_A_CAMERA.search(_plain(name)) or _is_depth(bag, name))]
+    cameras = _cameras(_without_depth_streams(pictures))
     image = named_topic(bag, settings.image_topic, IMAGE, COMPRESSED_IMAGE) or _only_camera(bag, cameras)
     alone = len(cameras) <= 1
     others = {role: name for role in ROLES if (name := _nearest(bag, role, image, alone))} | remapped
@@ -80,6 +87,19 @@ def remap_rules(remap: str) -> dict[str, str]:
     return rules
 
 
+def _is_depth(bag: Bag, name: str) -> bool:
+    if "depth" not in name.lower():
+        return False
+    topic, _, content = next(bag.messages([name]))
+    message = parse(content, topic.type)
+    return message is None or (holds_distances(message) and not _INFRARED.search(name))
+
+
+def _without_depth_streams(names: list[str]) -> list[str]:
+    """Those named like a depth stream, such as its coloured copy, count only if there is nothing else."""
+    return [name for name in names if not _DEPTH_STREAM.search(_plain(name))] or names
+
+
 def _cameras(names: list[str]) -> list[str]:
     """One topic for each camera: a raw stream stands for its compressed, rectified and grey copies."""
     plain = {_plain(name): name for name in reversed(names)}
@@ -101,7 +121,9 @@ def _only_camera(bag: Bag, cameras: list[str]) -> str:
 
 
 def _camera_info(bag: Bag, image: str, alone: bool) -> str | None:
-    names = [name for name in _of_type(bag, CAMERA_INFO) if "depth" not in name or "depth" in image]
+    names = _of_type(bag, CAMERA_INFO)
+    if not _DEPTH_STREAM.search(_plain(image)):
+        names = [name for name in names if not _DEPTH_STREAM.search(_plain(name))]
     beside = [name for name in names if dirname(_plain(name)) == dirname(_plain(image))]
     if len(beside) == 1 or (alone and len(names) == 1):
         return (beside or names)[0]

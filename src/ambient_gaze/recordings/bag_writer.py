@@ -10,6 +10,7 @@ from mcap.writer import CompressionType, Writer
 from ambient_gaze.errors import InputError
 from ambient_gaze.recordings.bag_messages import typestore
 from ambient_gaze.recordings.outputs import whole_file
+from ambient_gaze.safe_files import PRIVATE_FILE, PRIVATE_FOLDER, create
 
 _METADATA_VERSION = 8  # the last whose QoS profiles Humble can read too
 _RELIABLE_QOS = """\
@@ -25,13 +26,16 @@ _RELIABLE_QOS = """\
 
 
 class BagWriter:
-    """What was written before the latest `flush` can be read even if the process is killed."""
+    """What was written before the latest `flush` can be read even if the process is killed.
+
+    A bag shows a face, so only its owner can read it.
+    """
 
     def __init__(self, path: str | Path, compress: bool = False) -> None:
         self.path = Path(path).expanduser()
         self.counts: Counter[str] = Counter()
         try:
-            self.path.mkdir(parents=True)
+            self.path.mkdir(PRIVATE_FOLDER, parents=True)
         except FileExistsError:
             raise InputError(
                 f"{path} exists already, and a recording is never overwritten; choose a new name"
@@ -39,7 +43,7 @@ class BagWriter:
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
         self._storage = self.path / f"{self.path.name}_0.mcap"
-        self._file = self._storage.open("xb")
+        self._file = create(self._storage, PRIVATE_FILE)
         self._writer = Writer(self._file, compression=CompressionType.ZSTD if compress else CompressionType.NONE)
         self._writer.start(profile="ros2")
         self._channels: dict[str, tuple[int, dict[str, str]]] = {}
@@ -110,5 +114,5 @@ class BagWriter:
             "custom_data": {},
             "ros_distro": "jazzy",
         }
-        with whole_file(self.path / "metadata.yaml") as file:
+        with whole_file(self.path / "metadata.yaml", private=True) as file:
             yaml.safe_dump({"rosbag2_bagfile_information": information}, file, sort_keys=False)

@@ -1,4 +1,4 @@
-"""From a picture as the camera gave it to an upright, unmirrored frame with a calibration that fits it."""
+"""From a picture as the camera gave it to an upright, unmirrored frame of square pixels, with its calibration."""
 
 import logging
 from collections.abc import Callable
@@ -10,16 +10,12 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.camera import TYPICAL_DIAGONAL_FOV_DEG, Camera, Frame
-from ambient_gaze.recordings.camera_info import fit_camera, same_shape
+from ambient_gaze.recordings.camera_info import fit_camera, shows_same_view, with_square_pixels
 from ambient_gaze.recordings.limits import check_image_size
-from ambient_gaze.recordings.settings import OrientationSettings
+from ambient_gaze.recordings.settings import PictureSettings
 
 logger = logging.getLogger(__name__)
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
-
-
-def turn_image(image: Array, clockwise_deg: int) -> Array:
-    return cv2.rotate(image, _TURNS[clockwise_deg]) if clockwise_deg in _TURNS else image
 
 
 class FrameMaker:
@@ -27,7 +23,7 @@ class FrameMaker:
 
     def __init__(
         self,
-        settings: OrientationSettings,
+        settings: PictureSettings,
         calibration: Camera | None = None,
         live: bool = False,
         warn: Callable[[str], object] = logger.warning,
@@ -36,23 +32,40 @@ class FrameMaker:
         self.calibration = calibration
         self._settings, self._live, self._warn = settings, live, warn
         self._fitted: tuple[Camera | None, tuple[int, ...], Camera] | None = None
-        self._warned = ""
+        self._square_size_px, self._is_stretched = (0, 0), False
+        self._warned: set[str] = set()
+
+    @property
+    def alters_pictures(self) -> bool:
+        """Whether the last frame's picture differs from the one given."""
+        return self._is_stretched or self._settings.mirrored or self._settings.rotation_deg != 0
 
     def frame(self, stamp_ns: int, image: Array) -> Frame:
+        height_px, width_px = image.shape[:2]
         if self._fitted is None or self._fitted[:2] != (self.calibration, image.shape[:2]):
-            self._fitted = self.calibration, image.shape[:2], self._upright(self._fit(image.shape[1], image.shape[0]))
-        image = turn_image(image, self._settings.rotation_deg)
+            camera = with_square_pixels(self._fit(width_px, height_px))
+            self._square_size_px = camera.width_px, camera.height_px
+            self._fitted = self.calibration, image.shape[:2], self._upright(camera)
+        self._is_stretched = self._square_size_px != (width_px, height_px)
+        if self._is_stretched:
+            image = cv2.resize(image, self._square_size_px)
+        image = cv2.rotate(image, _TURNS[turn_deg]) if (turn_deg := self._settings.rotation_deg) else image
         return Frame(stamp_ns, cv2.flip(image, 1) if self._settings.mirrored else image, self._fitted[2])
 
     def _fit(self, width_px: int, height_px: int) -> Camera:
         check_image_size(width_px, height_px)
-        if (camera := self.calibration) is None:
+        camera, stated_view_deg = self.calibration, self._settings.field_of_view_deg
+        if stated_view_deg and (camera is None or camera.is_assumed):
+            return Camera.typical(width_px, height_px, stated_view_deg)
+        if camera is None:
             self._warn_once(
                 f"no camera calibration: assuming a typical webcam ({TYPICAL_DIAGONAL_FOV_DEG:.0f}° diagonal view); "
-                "a camera_info file gives truer distances"
+                "field_of_view_deg or a camera_info file gives truer distances and angles"
             )
             return Camera.typical(width_px, height_px)
-        if not same_shape(camera, width_px, height_px):
+        if stated_view_deg:
+            self._warn_once("field_of_view_deg is not used, since the camera has a calibration")
+        if not shows_same_view(camera, width_px, height_px):
             clash = f"the calibration is for {camera.width_px}x{camera.height_px}, but the pictures have another shape"
             clash += f" ({width_px}x{height_px})"
             if not self._live:
@@ -66,9 +79,9 @@ class FrameMaker:
         return _mirror(camera) if self._settings.mirrored else camera
 
     def _warn_once(self, message: str) -> None:
-        if message != self._warned:
+        if message not in self._warned:
             self._warn(message)
-        self._warned = message
+        self._warned.add(message)
 
 
 def _mirror(camera: Camera) -> Camera:

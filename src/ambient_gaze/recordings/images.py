@@ -15,6 +15,8 @@ class DamagedImageError(InputError):
     """One frame is cut short or corrupt: drop it, count it and go on."""
 
 
+_SAMPLING_STEP = 5  # odd, so that it meets every colour of a Bayer pattern
+_BRIGHT_PERCENTILE = 99.5
 _UYVY, _YUYV = cv2.COLOR_YUV2BGR_UYVY, cv2.COLOR_YUV2BGR_YUY2
 # ROS names a Bayer pattern by its first row and OpenCV by its second.
 _BAYER = {
@@ -68,6 +70,12 @@ def image_from_message(message: Any) -> Array:
         raise DamagedImageError(f"{width}x{height} is not a size that a {encoding} image can have") from None
 
 
+def holds_distances(message: Any) -> bool:
+    """Whether an image message is encoded as depth images are. Some infrared cameras use the same encodings."""
+    described = (message.format if hasattr(message, "format") else message.encoding).lower()
+    return described.startswith(("16uc1", "mono16", "32fc1", "64fc1")) or "compresseddepth" in described
+
+
 def decode_image(content: Any) -> Array:
     """From the bytes of a JPEG, PNG or other image file."""
     from PIL import Image  # reads the size from the header, before any memory is spent on the pixels
@@ -104,8 +112,14 @@ def _from_compressed(message: Any) -> Array:
 
 
 def _to_8_bits(image: Array) -> Array:
-    """Cameras put 10, 12 or 14 bits into 16, so the brightest pixel tells which bits count."""
+    """Cameras put 10, 12 or 14 bits into 16, so the bright pixels tell which bits count.
+
+    Hot pixels and glints are too few to count, and what is saturated, such as a lamp, says nothing of the rest.
+    """
     if image.itemsize == 1:
         return image
-    used_bits = int(image.max()).bit_length()
-    return (image >> max(0, used_bits + used_bits % 2 - 8)).astype(np.uint8)
+    levels = image[::_SAMPLING_STEP, ::_SAMPLING_STEP].ravel()
+    unsaturated = levels[levels < levels.max()]
+    bright = np.percentile(unsaturated, _BRIGHT_PERCENTILE) if unsaturated.any() else levels.max()
+    used_bits = int(bright).bit_length()
+    return np.minimum(image >> max(0, used_bits + used_bits % 2 - 8), 255).astype(np.uint8)

@@ -9,10 +9,12 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
 from ambient_gaze.labels.label import Label, LabelKind
+from ambient_gaze.labels.units import FARTHEST_TARGET_M, mostly_in_wrong_unit, unit_fault
 from ambient_gaze.recordings.schedule import Schedule
 from ambient_gaze.recordings.tables import Table
 
 _COLUMNS = {f"{axis}{unit}": axis for axis in "xyz" for unit in ("", "_px", "_m")} | {"kind": "kind", "type": "kind"}
+_MOST_OFF_SCREEN_SHARE = 0.1
 
 
 class LabelTable:
@@ -20,6 +22,7 @@ class LabelTable:
 
     def __init__(self, schedule: Schedule, kinds: list[LabelKind], points: Array) -> None:
         self.kinds, self._schedule, self._points = kinds, schedule, points
+        self.by_frame = schedule.by_frame
 
     def due(self, index: int, stamp_ns: int) -> list[Label]:
         """Call it after each frame, with the frame's number and stamp. Frame 0 starts the table again."""
@@ -39,19 +42,48 @@ def read_labels(path: str | Path) -> LabelTable:
         raise InputError(f"{path} has no column {' or '.join(missing)}; its header should be frame,x,y[,kind]")
     moments, by_frame = table.moments()
     points = np.column_stack([table.numbers(axis) for axis in "xyz"])
-    has_z = np.isfinite(points[:, 2])
-    kinds = [cell.lower() for cell in table.cells.get("kind", [""] * len(points))]
-    kinds = [kind or ("target" if in_space else "click") for kind, in_space in zip(kinds, has_z, strict=True)]
-    for row, kind in enumerate(kinds):
-        if kind not in get_args(LabelKind):
-            raise table.fault(row, f"kind is {kind[:40]!r}, not one of {', '.join(get_args(LabelKind))}")
-        if kind == "target" and not has_z[row]:
-            raise table.fault(row, "a target needs x, y and z, in metres in the camera's optical frame")
     whole = np.isfinite(points[:, :2]).all(1)
+    kinds = _kinds(table, points)
+    is_target = np.array([kind == "target" for kind in kinds], bool)
+    for given in (points[whole & ~is_target, :2], points[whole & is_target]):
+        if mostly_in_wrong_unit(given):
+            what = "targets" if given.shape[1] == 3 else "labels"
+            raise InputError(
+                f"{path}: its {what} lie {unit_fault(given)} (a column `kind` tells a target from a click)"
+            )
     if not whole.all():
         fault = table.fault(int(whole.argmin()), f"no x or y; rows like this are left out ({np.sum(~whole)} in all)")
         logging.getLogger(__name__).warning(str(fault))
     if not table.lines:
         logging.getLogger(__name__).warning("%s has a header and no labels", path)
     order = [row for row in np.argsort(moments, kind="stable") if whole[row]]
-    return LabelTable(Schedule(moments[order], by_frame), [cast(LabelKind, kinds[row]) for row in order], points[order])
+    return LabelTable(Schedule(moments[order], by_frame), [kinds[row] for row in order], points[order])
+
+
+def _kinds(table: Table, points: Array) -> list[LabelKind]:
+    stated = [cell.lower() for cell in table.cells.get("kind", [""] * len(points))]
+    has_z = np.isfinite(points[:, 2])
+    unstated_with_z = has_z & np.array([not kind for kind in stated], bool)
+    kind_with_z = _kind_of_points_with_z(table, points[unstated_with_z])
+    kinds = [kind or (kind_with_z if has_z[row] else "click") for row, kind in enumerate(stated)]
+    for row, kind in enumerate(kinds):
+        if kind not in get_args(LabelKind):
+            raise table.fault(row, f"kind is {kind[:40]!r}, not one of {', '.join(get_args(LabelKind))}")
+        if kind == "target" and not has_z[row]:
+            raise table.fault(row, "a target needs x, y and z, in metres in the camera's optical frame")
+    return cast(list[LabelKind], kinds)
+
+
+def _kind_of_points_with_z(table: Table, points: Array) -> LabelKind:
+    """A z makes a target, unless it is only the zero with which a PointStamped of pixels is exported."""
+    flat = points[np.isfinite(points).all(1), :2]
+    if points[:, 2].any() or not flat.any():
+        return "target"
+    if np.mean(flat.min(1) < 0) > _MOST_OFF_SCREEN_SHARE:  # the optical frame's origin is in the midst of things
+        return "target"
+    if flat.max() <= FARTHEST_TARGET_M:
+        raise InputError(
+            f"{table.path}: with z at 0 throughout, these may be targets in metres or points on the screen; add a "
+            "column `kind`"
+        )
+    return "click"

@@ -1,15 +1,18 @@
-"""Output files that appear whole or not at all, and never take the place of an input."""
+"""Output files that appear whole or not at all, and never take the place of an input or of another kind of file."""
 
 import math
-import os
+import mimetypes
 import re
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 from ambient_gaze.errors import InputError
 from ambient_gaze.recordings.paths import is_recorded
+from ambient_gaze.safe_files import replacing
 
 
 def refuse_overwriting(output: str | Path, inputs: Iterable[str | Path]) -> None:
@@ -23,28 +26,44 @@ def refuse_overwriting(output: str | Path, inputs: Iterable[str | Path]) -> None
             raise InputError(f"{output} is part of the input {source}; choose another name for the output")
 
 
+def refuse_replacing_other_than(table: str | Path, header_start: str) -> None:
+    """An earlier table of the same kind may be replaced, and no other file."""
+    path = Path(table).expanduser()
+    if path.is_file() and not _is_stream(path):
+        with path.open("rb") as file:
+            start = file.read(len(header_start))
+        if start not in (b"", header_start.encode()):
+            raise InputError(f"{table} exists and is not such a table; choose another name, or remove it first")
+    if (mimetypes.guess_type(path.name)[0] or "").startswith(("video/", "image/")):
+        raise InputError(f"{table} is no name for a table: end it with .csv")
+
+
 @contextmanager
-def whole_file(path: str | Path) -> Iterator[TextIO]:
-    """Write beside `path`, and put the file in its place only if the block ends well."""
+def whole_file(path: str | Path, private: bool = False) -> Iterator[TextIO]:
+    """Text that takes the place of `path` only if the block ends well. Until then it has no name, even if killed."""
     given = Path(path).expanduser()
     if given.is_dir():
         raise InputError(f"{path} is a folder; name a file to write")
-    is_stream = given.exists() and not given.is_file()  # a pipe or a device cannot be replaced
-    target = given if is_stream else given.resolve()
-    draft = target if is_stream else target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file = draft.open("w", encoding="utf-8", errors="replace", newline="")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    try:
-        with file:
-            yield file
+    as_text: dict[str, Any] = {"encoding": "utf-8", "errors": "replace", "newline": ""}
+    with ExitStack() as files:
+        try:
+            if is_stream := _is_stream(given):
+                text = files.enter_context(given.open("a", **as_text))
+            else:
+                given.resolve().parent.mkdir(parents=True, exist_ok=True)
+                text = files.enter_context(tempfile.TemporaryFile("w+", dir=given.resolve().parent, **as_text))
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        yield cast(TextIO, text)
         if not is_stream:
-            draft.replace(target)
-    finally:
-        if not is_stream:
-            draft.unlink(missing_ok=True)
+            text.seek(0)
+            with replacing(given.resolve(), private) as file:
+                shutil.copyfileobj(cast(TextIO, text).buffer, file)
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device cannot be replaced, and neither should a file that the shell has opened as the output."""
+    return (path.exists() and not path.is_file()) or str(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
 
 
 def text_cell(text: str) -> str:

@@ -1,20 +1,21 @@
 """A recorded session, frame by frame, whether it is kept as a video, a folder of images or a bag."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.labels.label import Label
+from ambient_gaze.labels.units import in_wrong_unit, unit_fault
 from ambient_gaze.recordings.camera_info import read_camera
 from ambient_gaze.recordings.frames import FrameMaker
 from ambient_gaze.recordings.label_table import read_labels
 from ambient_gaze.recordings.paths import is_bag
-from ambient_gaze.recordings.pictures import open_pictures
+from ambient_gaze.recordings.pictures import Pictures, open_pictures
 from ambient_gaze.recordings.screen_file import read_screen
 from ambient_gaze.recordings.settings import SourceSettings
 from ambient_gaze.recordings.shot import Shot
@@ -56,14 +57,21 @@ class Recording:
         self._source = self.bag or open_pictures(path, settings.folder_rate_hz)
         self.frame_count = self._source.count
         self.screen = self.bag.screen() if self.bag and not settings.screen else _read(read_screen, settings.screen)
-        self._calibration = _read(read_camera, settings.camera_info)
+        rectified = bool(self.bag and self.bag.rectified)
+        self._calibration = _read(lambda file: read_camera(file, rectified), settings.camera_info)
         self._labels = _read(read_labels, settings.labels)
         self._stimulus = _read(lambda _: Stimulus(settings, self.screen), settings.stimulus)
         self._frames = FrameMaker(settings)
 
+    @property
+    def mirrored(self) -> bool | None:
+        """The setting, for checking against a profile. None for a bag, which `record` may have set right already."""
+        return None if self.bag and not self.settings.mirrored else self.settings.mirrored
+
     def __iter__(self) -> Iterator[Moment]:
-        index, elapsed_ns, last_ns, off_screen, self.damaged_frames = -1, 0, None, 0, 0
+        index, elapsed_ns, last_ns, self.damaged_frames = -1, 0, None, 0
         waiting: list[Label] = []  # the labels of a damaged frame go with the next whole one
+        left_out: Counter[str] = Counter()  # labels, by the reason
         for index, shot in enumerate(self._shots()):
             stamp_ns = shot.stamp_ns
             elapsed_ns += 0 if last_ns is None else max(0, stamp_ns - last_ns)  # a looped bag sets its stamps back
@@ -71,37 +79,44 @@ class Recording:
             self._frames.calibration = self._calibration or shot.calibration
             frame = None if shot.image is None else self._frames.frame(stamp_ns, shot.image)
             self.damaged_frames += frame is None
-            labels = self._labels.due(index, stamp_ns) if self._labels else shot.labels
-            usable = [label for label in labels if label.kind == "target" or self._on_screen(label.point)]
-            off_screen += len(labels) - len(usable)
+            for label in self._labels.due(index, stamp_ns) if self._labels else shot.labels:
+                if reason := self._why_unusable(label):
+                    left_out[reason] += 1
+                else:
+                    waiting.append(label)
             if self._stimulus and (shown := self._stimulus.at(elapsed_ns, stamp_ns)):
                 shot.shown.append(shown)
-            waiting += usable
             yield Moment(index, stamp_ns, elapsed_ns / 1e9, frame, waiting if frame else [], shot.shown)
             waiting = [] if frame else waiting
-        self._report(index + 1, off_screen)
+        self._report(index + 1, left_out)
 
     def _shots(self) -> Iterator[Shot]:
-        for each in self._source:
-            yield each if isinstance(each, Shot) else Shot(START_NS + each.stamp_ns, each.image)
+        if isinstance(self._source, Pictures):
+            start_ns = self._source.start_ns or START_NS
+            return (Shot(start_ns + picture.stamp_ns, picture.image) for picture in self._source)
+        return iter(self._source)
 
-    def _on_screen(self, point_px: Array) -> bool:
-        return self.screen is not None and bool(((point_px >= 0) & (point_px <= self.screen.size_px)).all())
+    def _why_unusable(self, label: Label) -> str:
+        if in_wrong_unit(label.point):
+            return f"lie {unit_fault(label.point)}"
+        if label.kind == "target":
+            return ""
+        if self.screen is None:
+            return "are points on a screen; pass --screen"
+        if not ((label.point >= 0) & (label.point <= self.screen.size_px)).all():
+            return f"lie off the {self.screen.width_px}x{self.screen.height_px} screen"
+        return ""
 
-    def _report(self, frames: int, off_screen: int) -> None:
+    def _report(self, frames: int, left_out: Counter[str]) -> None:
         if frames == self.damaged_frames:
             raise InputError(f"{self.path} has no frame that can be read ({frames} damaged)")
         if self.damaged_frames:
             logger.warning("%d of %d frames are damaged and were dropped", self.damaged_frames, frames)
-        if not self.bag and self.frame_count and frames < 0.98 * self.frame_count - 2:
-            logger.warning("%s gave %d of its %d frames; is it cut short?", self.path, frames, self.frame_count)
-        if off_screen and self.screen:
-            size = f"{self.screen.width_px}x{self.screen.height_px}"
-            logger.warning("%d labels lie off the %s screen and were left out", off_screen, size)
-        elif off_screen:
-            logger.warning("%d labels are points on a screen and were left out: pass --screen", off_screen)
         if self._labels and self._labels.remaining:
-            logger.warning("%d labels come after the last frame and were left out", self._labels.remaining)
+            hint = "" if self._labels.by_frame else "; a time must be in seconds"
+            left_out[f"come after the last frame{hint}"] = self._labels.remaining
+        for reason, count in left_out.items():
+            logger.warning("left out: %d labels %s", count, reason)
 
 
 def _read(reader: Callable[[str], ReadT], path: str) -> ReadT | None:

@@ -13,7 +13,7 @@ class Schedule:
     """`moments` are in rising order: frame numbers, or else seconds."""
 
     def __init__(self, moments: Array, by_frame: bool, stamped: bool = False) -> None:
-        self._moments, self._by_frame = moments, by_frame
+        self._moments, self.by_frame = moments, by_frame
         self._stamped = stamped or bool(len(moments) and moments[0] >= _EPOCH_FROM_S)
         self._next, self._start_ns = 0, 0
 
@@ -28,8 +28,8 @@ class Schedule:
         rows = []
         while self.remaining:
             moment = self._moments[self._next]
-            own_ns = stamp_ns if self._by_frame else self._start_ns + round(moment * 1e9)
-            if moment > index if self._by_frame else own_ns > stamp_ns + _ROUNDING_NS:
+            own_ns = stamp_ns if self.by_frame else self._start_ns + round(moment * 1e9)
+            if moment > index if self.by_frame else own_ns > stamp_ns + _ROUNDING_NS:
                 break
             rows.append((self._next, stamp_ns if own_ns >= stamp_ns - _ROUNDING_NS else own_ns))
             self._next += 1
@@ -38,7 +38,7 @@ class Schedule:
     def row_of_each_frame(self, stamps_ns: Array) -> Array:
         """-1 for a frame with no row. A row serves one frame only, and a frame takes the nearest of its rows."""
         rows = np.full(len(stamps_ns), -1)
-        if self._by_frame:
+        if self.by_frame:
             within = self._moments < len(rows)
             rows[self._moments[within].astype(int)] = np.flatnonzero(within)
             return rows

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
 from pydantic import Field
@@ -12,13 +12,15 @@ from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.recordings.yaml_files import parse_mapping, read_mapping
 from ambient_gaze.settings import Settings
 
+_Offset = Annotated[float, Field(ge=-10, le=10)]
+
 
 class _ScreenFields(Settings):
     width_px: int = Field(ge=1, le=65536)
     height_px: int = Field(ge=1, le=65536)
     width_m: float = Field(ge=0.01, le=10)
     height_m: float = Field(ge=0.01, le=10)
-    camera_xyz_m: tuple[float, float, float] | None = None
+    camera_xyz_m: tuple[_Offset, _Offset, _Offset] | None = None
     camera_tilt_deg: float | None = Field(None, ge=-89, le=89)
 
 

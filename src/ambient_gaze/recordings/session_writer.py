@@ -10,8 +10,8 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Camera, Frame
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.recordings import bag_messages as messages
-from ambient_gaze.recordings.bag_topics import COMPRESSED_IMAGE
 from ambient_gaze.recordings.bag_writer import BagWriter
+from ambient_gaze.recordings.message_types import COMPRESSED_IMAGE
 from ambient_gaze.recordings.recording import Moment
 from ambient_gaze.recordings.screen_file import screen_to_text
 from ambient_gaze.recordings.settings import OPTICAL_FRAME, RecordSettings
@@ -40,8 +40,7 @@ class SessionWriter(BagWriter):
         return messages.image_message(head, frame.image, self._settings)
 
     def write_frame(self, image_message: Any, camera: Camera, log_time_ns: int) -> None:
-        assumed = np.array_equal(camera.matrix, Camera.typical(camera.width_px, camera.height_px).matrix)
-        if not assumed:  # an assumption must not pass for a calibration
+        if not camera.is_assumed:  # an assumption must not pass for a calibration
             self.write("/camera/camera_info", messages.camera_message(image_message.header, camera), log_time_ns)
         self.write(self.image_topic, image_message, log_time_ns)
 

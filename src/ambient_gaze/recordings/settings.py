@@ -1,8 +1,9 @@
 """Settings for reading cameras and recordings."""
 
+import math
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ambient_gaze.saliency.settings import StimulusSettings
 from ambient_gaze.settings import Settings
@@ -10,11 +11,24 @@ from ambient_gaze.settings import Settings
 OPTICAL_FRAME = "camera_optical_frame"
 
 
-class OrientationSettings(Settings):
+class PictureSettings(Settings):
     mirrored: bool = Field(False, description="The pictures are mirrored, as in a selfie preview.")
     rotation_deg: int = Field(
         0, ge=0, le=270, multiple_of=90, description="The clockwise turn that sets the pictures upright."
     )
+    field_of_view_deg: float = Field(
+        0.0,
+        ge=0,
+        le=150,
+        description="The camera's view from corner to corner, used if it has no calibration. 0: a typical webcam's.",
+    )
+
+    @field_validator("field_of_view_deg")
+    @classmethod
+    def _is_in_degrees(cls, view_deg: float) -> float:
+        if 0 < view_deg <= math.pi:
+            raise ValueError("give degrees and not radians, or 0 if unknown")
+        return view_deg
 
 
 class TopicSettings(Settings):
@@ -25,7 +39,7 @@ class TopicSettings(Settings):
     )
 
 
-class SourceSettings(TopicSettings, OrientationSettings, StimulusSettings):
+class SourceSettings(TopicSettings, PictureSettings, StimulusSettings):
     """What goes with a video, folder or bag. A file named here takes the place of what a bag holds."""
 
     camera_info: str = Field("", description="A ROS camera_info YAML; without it, a typical webcam is assumed.")
@@ -39,7 +53,12 @@ class SourceSettings(TopicSettings, OrientationSettings, StimulusSettings):
         description="CSV: frame,x,y[,kind], or t (seconds) in place of frame; kind is click (default), dot, "
         "reference, or target (x,y,z in metres). `none` ignores a bag's labels.",
     )
-    folder_rate_hz: float = Field(30.0, ge=0.01, le=1000, description="The frame rate of a folder of images.")
+    folder_rate_hz: float = Field(
+        0.0,
+        ge=0,
+        le=1000,
+        description="The frame rate of a folder of images. 0: by the clock in their names, or else 30.",
+    )
 
     @property
     def files(self) -> list[str]:

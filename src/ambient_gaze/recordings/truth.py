@@ -8,9 +8,11 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
+from ambient_gaze.labels.units import mostly_in_wrong_unit, unit_fault
 from ambient_gaze.recordings.bag_messages import stamp_ns_of, xyz_of
 from ambient_gaze.recordings.bag_source import BagSource
-from ambient_gaze.recordings.bag_topics import POINT, named_topic
+from ambient_gaze.recordings.bag_topics import named_topic
+from ambient_gaze.recordings.message_types import POINT
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.schedule import Schedule
 from ambient_gaze.recordings.tables import Table
@@ -22,6 +24,7 @@ TRUTH_COLUMNS = {
     "head": ("head_x", "head_y", "head_z", "head_qx", "head_qy", "head_qz", "head_qw"),
     "distance": ("distance_m",),
 }
+_FARTHEST_EYES_M = 20.0  # from a camera or a screen; in centimetres, the nearest are farther
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,25 @@ def read_truth(truth: str, recording: Recording) -> dict[str, Series]:
     if truth == "none" or not (truth or bag):
         return {}
     if bag is None or Path(truth).suffix or Path(truth).expanduser().is_file():
-        return _from_table(truth)
+        found = _from_table(truth)
+    else:
+        found = _from_topics(truth, bag)
+    for kind, series in found.items():
+        if fault := _unit_fault(kind, series.values):
+            raise InputError(f"{truth or recording.path}: the true {','.join(TRUTH_COLUMNS[kind][:3])} lies {fault}")
+    return found
+
+
+def _unit_fault(kind: str, values: Array) -> str:
+    if kind in ("point", "target"):
+        return unit_fault(values) if mostly_in_wrong_unit(values) else ""
+    farthest_m = np.abs(values[:, :3]).max()
+    return (
+        f"at {farthest_m:g} m; give metres, and not millimetres or centimetres" if farthest_m > _FARTHEST_EYES_M else ""
+    )
+
+
+def _from_topics(truth: str, bag: BagSource) -> dict[str, Series]:
     topics = {kind: bag.topics.others.get(f"truth/{kind}") for kind in TRUTH_COLUMNS}
     topics["point"] = named_topic(bag.bag, truth, POINT) or topics["point"]
     return {kind: series for kind, name in topics.items() if name and (series := _from_topic(bag, kind, name))}

@@ -46,11 +46,11 @@ def window_box(geometry: str, screen: Screen) -> Box:
     return Box(*np.array([left, top, left + width, top + height]) / np.tile(screen.size_px, 2))
 
 
-def place(picture: Array, screen: Screen, window: Box, side_px: int, pixel_aspect: float = 1.0) -> Array:
+def place(picture: Array, screen: Screen, window: Box, side_px: int) -> Array:
     """The screen, `side_px` long, as a player fills it: the picture centred in the window, unstretched, on black."""
     canvas = np.zeros((*map_shape((screen.height_px, screen.width_px), side_px), 3), np.uint8)
     room = window.of(canvas)
-    room_px, picture_px = np.array(room.shape[:2]), np.array(picture.shape[:2]) * (1, pixel_aspect)
+    room_px, picture_px = np.array(room.shape[:2]), np.array(picture.shape[:2])
     rows, columns = np.maximum(np.rint(picture_px * (room_px / picture_px).min()), 1).astype(int)
     top, left = (room_px - (rows, columns)) // 2
     room[top : top + rows, left : left + columns] = np.atleast_3d(shrink(picture, columns, rows))

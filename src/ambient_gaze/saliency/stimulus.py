@@ -52,7 +52,7 @@ class Stimulus:
     def drawn(self, side_px: int) -> Array:
         """The screen that `at` last gave, at another size."""
         assert self._picture is not None
-        return place(self._picture, self._screen, self._window, side_px, self._pictures.pixel_aspect)
+        return place(self._picture, self._screen, self._window, side_px)
 
     def _rewind(self) -> None:
         self._coming = iter(self._pictures)

@@ -18,11 +18,14 @@ from ambient_gaze.recordings.pyav import av
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.screen_file import read_screen
 from ambient_gaze.recordings.settings import SourceSettings
+from ambient_gaze.safe_files import replacing
 
 if TYPE_CHECKING:
     from ambient_gaze.nodes.conversions import GazeState
 
 FILES = {"camera_info": str(sample.CAMERA_INFO), "screen": str(sample.SCREEN), "labels": str(sample.LABELS)}
+VIDEO_FORMATS = {".mp4": "mp4", ".mkv": "matroska", ".mov": "mov"}
+_TITLE = "ambient_gaze demo"
 _ROWS = ((0, 1), (1, 5), (5, 10), (10, 20), (20, 40), (40, 62))  # by the number of clicks made so far
 
 
@@ -74,8 +77,17 @@ class Lesson:
         pen.text(picture, caption, (left, bottom + 15), 15, pen.MUTED)
 
 
+def is_demo_video(path: Path) -> bool:
+    try:
+        with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}) as container:
+            return container.metadata.get("title") == _TITLE
+    except av.FFmpegError:
+        return False
+
+
 def write_video(path: Path, pictures: Iterator[Array]) -> None:
-    with av.open(str(path.absolute()), "w") as container:
+    with replacing(path.resolve()) as file, av.open(file, "w", VIDEO_FORMATS[path.suffix.lower()]) as container:
+        container.metadata["title"] = _TITLE
         stream = container.add_stream("libx264", rate=30, options={"preset": "ultrafast", "crf": "24"})
         stream.width, stream.height = VIEW_SIZE_PX
         for picture in pictures:

@@ -30,6 +30,8 @@ AVERAGED_NS = 180_000_000  # a longer stretch would trail a target that moves
 
 
 class FusedEstimator(Estimator):
+    is_tied_to_screen = False
+
     def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool) -> None:
         super().__init__(settings, screen, live)
         self._live = live
@@ -89,6 +91,9 @@ class FusedEstimator(Estimator):
         self._fitting.finish()
         self._fitting = Fitting(self._fitting.model.in_a_new_setup(NEW_SETUP_RAD2), self.screen, self._live)
         return True
+
+    def learned_from_a_mirror(self) -> bool:
+        return self._fitting.model.opposes_the_network()
 
     def screen_pose(self) -> Pose | None:
         return self._fitting.known.screen_pose

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.eyes.crop import to_angles
 from ambient_gaze.gaze.fused.evidence import belief
 from ambient_gaze.gaze.fused.features import PIXELS_SHAPE
 from ambient_gaze.gaze.fused.posterior import AMPLITUDES, Design, Posterior, Prior, targets_m
@@ -15,6 +16,7 @@ from ambient_gaze.gaze.learner import stored
 from ambient_gaze.geometry.screen import Screen
 
 MOST_SAMPLES, MOST_WATCHED, ALWAYS_KEPT = 320, 256, 32
+LEAST_TELLING_SPAN_RAD = np.radians(5.0)  # well above the network's scatter across
 _COLUMNS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(["on_screen", "watched", "weight", "stray_share", "since_rad2"], ()),
     **dict.fromkeys(["angles_rad", "noise_rad2", "label_rad2", "pull_rad"], (2,)),
@@ -65,6 +67,18 @@ class Model:
         samples["target_m"] = targets_m(samples, screen, posterior.placement)
         kept = _worth_keeping(watched, posterior.leverage.sum(0))
         return Model(select(samples, kept), self.maps[kept[watched]], posterior.placement, log_variances), posterior
+
+    def opposes_the_network(self) -> bool:
+        """Whether the labels lie further left the further right the network reads the eyes, as in a mirror."""
+        if not self.samples:
+            return False
+        samples = select(self.samples, ~self.samples["watched"])
+        offsets_m = samples["target_m"] - samples["position_m"]
+        labelled_rad = to_angles((offsets_m[:, None] @ samples["axes"])[:, 0])[:, 0]
+        read_rad = samples["angles_rad"][:, 0]
+        if len(read_rad) < 3 or min(np.ptp(read_rad), np.ptp(labelled_rad)) < LEAST_TELLING_SPAN_RAD:
+            return False
+        return bool(np.corrcoef(read_rad, labelled_rad)[0, 1] < 0)
 
     def in_a_new_setup(self, change_rad2: float) -> "Model":
         """The samples keep the places that they had; the screen's placement is to be found again."""

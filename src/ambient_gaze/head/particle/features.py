@@ -22,7 +22,7 @@ def find_features(windows: Windows, first: Array, previous: Array, predicted: Ar
     for _ in range(_MOST_STEPS):
         patches = windows.patches_at(offsets)
         slopes = np.stack(np.gradient(patches, axis=(2, 1)), 1).reshape(len(patches), 2, -1)
-        curvature = (RHO + 1) * slopes @ slopes.mT + EPSILON * np.eye(2)
+        curvature = (RHO + 1) * slopes @ slopes.swapaxes(-1, -2) + EPSILON * np.eye(2)
         pull = (RHO + 1) * slopes @ (patches - target).reshape(len(patches), -1, 1)
         step = -np.linalg.solve(curvature, pull + EPSILON * (offsets - predicted)[..., None])[..., 0]
         offsets = offsets + step

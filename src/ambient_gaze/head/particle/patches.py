@@ -47,7 +47,7 @@ class Windows:
 
     def offsets_of(self, rays: Array) -> Array:
         """For rays (features, n, 2)."""
-        return (rays - self.rays[:, None]) @ np.linalg.pinv(self.to_rays).mT
+        return (rays - self.rays[:, None]) @ np.linalg.pinv(self.to_rays).swapaxes(-1, -2)
 
     def rays_at(self, offsets: Array) -> Array:
         return self.rays + (self.to_rays @ offsets[..., None])[..., 0]
