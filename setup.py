@@ -41,14 +41,14 @@ setup(
         "mcap>=1.6",
         "mss>=10.2",
         "numpy>=1.26",
-        "opencv-python>=4.8",
+        "opencv-python>=4.11",  # earlier ones decode a JPEG that is cut short without a word
         "pillow>=10",
-        "pip",  # downloads the face networks
+        "pip>=23",  # downloads the face networks
         "platformdirs>=3",
         "pydantic>=2.7",
         "python-xlib>=0.33",
         "pyyaml>=6",
-        "rosbags>=0.10",
+        "rosbags>=0.11",
         "scikit-learn>=1.4",
         "scipy>=1.11",
         "screeninfo>=0.8",
@@ -76,6 +76,7 @@ setup(
             "pytest",
             "ruff",
             "types-PyYAML",
+            "uv",
         ],
     },
     entry_points={
