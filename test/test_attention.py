@@ -138,7 +138,7 @@ def test_an_area_of_a_screen_gets_only_its_share_of_the_gaussian(region, half_px
     gaze = replace(ray, point_px=point_px, covariance_px2=deviation_px**2 * np.eye(2))
     spread = stats.norm(aside_px, deviation_px)
     expected = np.prod(spread.cdf(half_px) - spread.cdf(np.negative(half_px)))
-    assert chances(stage_with(f"area: {region}", SCREEN), gaze)["area"] == pytest.approx(expected, rel=0.4)
+    assert chances(stage_with(f"area: {region}", SCREEN), gaze)["area"] == pytest.approx(expected, abs=0.03)
 
 
 def test_eye_contact_is_found_beside_a_screen():

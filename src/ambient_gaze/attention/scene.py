@@ -68,10 +68,9 @@ class Scene:
 
         rays = unit(gaze.direction + _OFFSETS.T @ (axes[:, 1:] * deviations_rad).T).T
         rotations, halves_m, spheres = self._rotations[near], self._halves_m[near], self._spheres[near]
-        least_m = _SPACING * deviations_rad[1] * distances_m[near, None]  # so that no region slips between the rays
-        is_area, own_halves_m = self._is_area[near], halves_m
-        halves_m = np.maximum(own_halves_m, least_m)
-        halves_m[is_area, 2] = own_halves_m[is_area, 2]
+        least_m = _SPACING * deviations_rad[1] * distances_m[near, None]  # so that no object slips between the rays
+        is_object = ~self._is_area[near]
+        halves_m = np.where(is_object[:, None], np.maximum(halves_m, least_m), halves_m)
         eyes_m = -(offsets_m[near, None] @ rotations)[:, 0]  # in each solid's own frame
         entries_m, exits_m = _crossings_m(eyes_m, rotations.transpose(0, 2, 1) @ rays, halves_m, spheres)
         faces_m2 = 4 * halves_m[:, [1, 2, 0]] * halves_m[:, [2, 0, 1]] * np.abs(eyes_m) / distances_m[near, None]
@@ -81,10 +80,7 @@ class Scene:
         seen = np.isfinite(entries_m) & (entries_m <= exits_m.min(0) + _TOUCHING_M)
         winners = np.where(seen.any(0), np.where(seen, areas_sr[:, None], np.inf).argmin(0), len(near))
         odds = np.bincount(winners, _WEIGHTS, len(near) + 1)
-        # An area gives back what it gained by being enlarged, and anything else is raised by the prior.
-        own_shares = np.prod(own_halves_m[:, :2] / halves_m[:, :2], axis=1)
-        odds[-1] += odds[:-1] @ (is_area * (1 - own_shares))
-        odds[:-1] *= np.where(is_area, own_shares, np.maximum(1, np.radians(pull_deg) ** 2 / areas_sr))
+        odds[:-1] *= np.where(is_object, np.maximum(1, np.radians(pull_deg) ** 2 / areas_sr), 1)
         result.update(zip((self._names[index] for index in near), (odds[:-1] / odds.sum()).tolist(), strict=True))
         return result
 

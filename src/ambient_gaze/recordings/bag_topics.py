@@ -92,7 +92,7 @@ def _is_depth(bag: Bag, name: str) -> bool:
         return False
     topic, _, content = next(bag.messages([name]))
     message = parse(content, topic.type)
-    return message is None or (holds_distances(message) and not _INFRARED.search(name))
+    return message is not None and holds_distances(message) and not _INFRARED.search(name)
 
 
 def _without_depth_streams(names: list[str]) -> list[str]:
