@@ -43,14 +43,14 @@ setup(
         "numpy>=1.26",
         "opencv-python>=4.11",  # earlier ones decode a JPEG that is cut short without a word
         "pillow>=10",
-        "pip>=23",  # downloads the face networks
+        "pip>=23.2",  # downloads the face networks
         "platformdirs>=3",
         "pydantic>=2.7",
         "python-xlib>=0.33",
         "pyyaml>=6",
         "rosbags>=0.11",
         "scikit-learn>=1.4",
-        "scipy>=1.11",
+        "scipy>=1.15",  # nnls in 1.14 fails on problems that `synthesis` sets
         "screeninfo>=0.8",
         "threadpoolctl>=3.1",
         "tqdm>=4.66",
