@@ -1,8 +1,8 @@
 """Running an evaluation's jobs on a Dask cluster."""
 
+import asyncio
 import logging
 import queue
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -47,12 +47,11 @@ def _has_workers_in_time(client: Any, address: str) -> bool:
     logging.getLogger(__name__).warning(
         "the Dask scheduler at %s has no workers; waiting %.0f s for one", address, WORKER_PATIENCE_S
     )
-    deadline_s = time.monotonic() + WORKER_PATIENCE_S
-    while time.monotonic() < deadline_s:
-        time.sleep(0.2)
-        if client.nthreads():
-            return True
-    return False
+    try:
+        client.wait_for_workers(1, timeout=WORKER_PATIENCE_S)
+    except (TimeoutError, asyncio.TimeoutError):  # two classes until Python 3.11
+        return False
+    return True
 
 
 def _outcome(future: Any, job: Job) -> Outcome:

@@ -73,8 +73,9 @@ class FaceReader:
         for quarters in (2, 1, 3):
             turned = replace(face.region, roll_rad=face.region.roll_rad + quarters * np.pi / 2)
             other = self.read(frame, turned, self.mean_shape)
-            is_clearer = other is not None and other.landmarks.presence > face.landmarks.presence
-            if other and is_clearer and np.cos(other.region.roll_rad - face.region.roll_rad) < 0.5:
+            if other is None or other.landmarks.presence <= face.landmarks.presence:
+                continue
+            if np.cos(other.region.roll_rad - face.region.roll_rad) < 0.5:  # it did not just turn back
                 return True
         return False
 

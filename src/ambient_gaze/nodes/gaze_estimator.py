@@ -20,6 +20,7 @@ from ambient_gaze.nodes.join import StampJoin
 from ambient_gaze.nodes.settings import GazeEstimatorSettings, ScreenSettings
 from ambient_gaze.recordings.camera_info import camera_from_message
 from ambient_gaze.recordings.screen_file import read_screen
+from ambient_gaze.recordings.settings import known_mirroring
 
 
 class GazeEstimatorNode(StageNode):
@@ -129,11 +130,9 @@ class GazeEstimatorNode(StageNode):
         if (camera := camera_from_message(message)) is None:
             return
         in_mid_stream, self._has_camera = self._has_camera, True
-        from_a_bag = self.get_parameter("use_sim_time").value  # its pictures may have been set right already
+        mirrored = known_mirroring(self.settings.mirrored, from_a_bag=self.get_parameter("use_sim_time").value)
         try:
-            self._stage.note_camera(
-                camera, None if from_a_bag and not self.settings.mirrored else self.settings.mirrored
-            )
+            self._stage.note_camera(camera, mirrored)
         except ProfileError as error:
             if not in_mid_stream:
                 self._refused = True

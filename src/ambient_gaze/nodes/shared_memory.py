@@ -6,9 +6,10 @@ import os
 import stat
 from pathlib import Path
 
+from ambient_gaze.safe_files import PRIVATE_FILE
+
 _FOLDER = Path("/dev/shm")
 _LOCK_SUFFIX = "_el"  # a segment's process holds a lock on the file of this name beside it
-_PRIVATE = 0o600
 
 
 def make_segments_private() -> None:
@@ -16,7 +17,7 @@ def make_segments_private() -> None:
     open_files = {Path(os.path.realpath(descriptor)) for descriptor in Path("/proc/self/fd").iterdir()}
     for segment, lock in _segments():
         if lock in open_files:
-            segment.chmod(_PRIVATE)
+            segment.chmod(PRIVATE_FILE)
 
 
 def remove_abandoned_segments() -> None:
@@ -24,7 +25,7 @@ def remove_abandoned_segments() -> None:
     for segment, lock in _segments():
         with contextlib.suppress(OSError):  # its process lives, or it has just been removed
             status = segment.stat()
-            if status.st_uid == os.getuid() and stat.S_IMODE(status.st_mode) == _PRIVATE:
+            if status.st_uid == os.getuid() and stat.S_IMODE(status.st_mode) == PRIVATE_FILE:
                 with lock.open() as file:
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     segment.unlink()

@@ -83,10 +83,7 @@ def fit_camera(camera: Camera, width_px: int, height_px: int) -> Camera:
     """The camera at another resolution. For another view, webcams keep that of the height and crop the sides."""
     if shows_same_view(camera, width_px, height_px):
         return _stretched(camera, width_px, height_px)
-    scale = height_px / camera.height_px
-    shift_x = (width_px - 1 - scale * (camera.width_px - 1)) / 2
-    resize = np.array([[scale, 0, shift_x], [0, scale, (scale - 1) / 2], [0, 0, 1]])
-    return replace(camera, width_px=width_px, height_px=height_px, matrix=resize @ camera.matrix)
+    return _resized(camera, width_px, height_px, scale_x=height_px / camera.height_px)
 
 
 def with_square_pixels(camera: Camera) -> Camera:
@@ -109,10 +106,16 @@ def _has_square_pixels(camera: Camera) -> bool:
 
 
 def _stretched(camera: Camera, width_px: int, height_px: int) -> Camera:
+    return _resized(camera, width_px, height_px, scale_x=width_px / camera.width_px)
+
+
+def _resized(camera: Camera, width_px: int, height_px: int, scale_x: float) -> Camera:
+    """The middle stays the middle, and the view from top to bottom stays the same."""
     if (width_px, height_px) == (camera.width_px, camera.height_px):
         return camera
-    scale_x, scale_y = width_px / camera.width_px, height_px / camera.height_px
-    resize = np.array([[scale_x, 0, (scale_x - 1) / 2], [0, scale_y, (scale_y - 1) / 2], [0, 0, 1]])
+    scale_y = height_px / camera.height_px
+    shift_x = (width_px - 1 - scale_x * (camera.width_px - 1)) / 2
+    resize = np.array([[scale_x, 0, shift_x], [0, scale_y, (scale_y - 1) / 2], [0, 0, 1]])
     return replace(camera, width_px=width_px, height_px=height_px, matrix=resize @ camera.matrix)
 
 

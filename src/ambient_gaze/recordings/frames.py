@@ -32,24 +32,24 @@ class FrameMaker:
         self.calibration = calibration
         self._settings, self._live, self._warn = settings, live, warn
         self._fitted: tuple[Camera | None, tuple[int, ...], Camera] | None = None
-        self._square_size_px, self._is_stretched = (0, 0), False
+        self._stretch_to_px: tuple[int, int] | None = None  # for a camera whose pixels are not square
         self._warned: set[str] = set()
 
     @property
     def alters_pictures(self) -> bool:
         """Whether the last frame's picture differs from the one given."""
-        return self._is_stretched or self._settings.mirrored or self._settings.rotation_deg != 0
+        return self._stretch_to_px is not None or self._settings.mirrored or self._settings.rotation_deg != 0
 
     def frame(self, stamp_ns: int, image: Array) -> Frame:
-        height_px, width_px = image.shape[:2]
         if self._fitted is None or self._fitted[:2] != (self.calibration, image.shape[:2]):
-            camera = with_square_pixels(self._fit(width_px, height_px))
-            self._square_size_px = camera.width_px, camera.height_px
+            as_given = self._fit(image.shape[1], image.shape[0])
+            camera = with_square_pixels(as_given)
+            self._stretch_to_px = None if camera is as_given else (camera.width_px, camera.height_px)
             self._fitted = self.calibration, image.shape[:2], self._upright(camera)
-        self._is_stretched = self._square_size_px != (width_px, height_px)
-        if self._is_stretched:
-            image = cv2.resize(image, self._square_size_px)
-        image = cv2.rotate(image, _TURNS[turn_deg]) if (turn_deg := self._settings.rotation_deg) else image
+        if self._stretch_to_px:
+            image = cv2.resize(image, self._stretch_to_px)
+        if self._settings.rotation_deg:
+            image = cv2.rotate(image, _TURNS[self._settings.rotation_deg])
         return Frame(stamp_ns, cv2.flip(image, 1) if self._settings.mirrored else image, self._fitted[2])
 
     def _fit(self, width_px: int, height_px: int) -> Camera:

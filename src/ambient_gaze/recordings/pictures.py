@@ -80,7 +80,7 @@ class Video(Pictures):
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with self._open() as container:
+        with open_video(self._path) as container:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise InputError(f"{path} holds no video")
             stream = container.streams.video[0]
@@ -109,7 +109,7 @@ class Video(Pictures):
             yield Picture(stamp_ns, None if frame.is_corrupt else _as_displayed(image, frame))
 
     def _decode(self) -> Iterator[av.VideoFrame | None]:
-        with self._open() as container:
+        with open_video(self._path) as container:
             stream, reached_s = container.streams.video[0], 0.0
             stream.thread_count = 1  # threads cost more CPU time in all than they save
             try:
@@ -129,11 +129,12 @@ class Video(Pictures):
                 "%s is cut short: it ends after %.1f of its %.1f s", self._path, reached_s, stated_s
             )
 
-    def _open(self) -> av.container.InputContainer:
-        try:  # an absolute path is never taken for a URL, and a playlist in it may name local files only
-            return av.open(str(self._path.absolute()), options={"protocol_whitelist": "file"}, **_ANY_TAGS)
-        except av.FFmpegError as error:
-            raise InputError(f"{self._path} cannot be read as a video: {error.strerror}") from None
+
+def open_video(path: Path) -> av.container.InputContainer:
+    try:  # an absolute path is never taken for a URL, and a playlist in it may name local files only
+        return av.open(str(path.absolute()), options={"protocol_whitelist": "file"}, **_ANY_TAGS)
+    except av.FFmpegError as error:
+        raise InputError(f"{path} cannot be read as a video: {error.strerror}") from None
 
 
 def _as_displayed(image: Array, frame: av.VideoFrame) -> Array:

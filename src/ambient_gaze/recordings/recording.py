@@ -17,7 +17,7 @@ from ambient_gaze.recordings.label_table import read_labels
 from ambient_gaze.recordings.paths import is_bag
 from ambient_gaze.recordings.pictures import Pictures, open_pictures
 from ambient_gaze.recordings.screen_file import read_screen
-from ambient_gaze.recordings.settings import SourceSettings
+from ambient_gaze.recordings.settings import SourceSettings, known_mirroring
 from ambient_gaze.recordings.shot import Shot
 from ambient_gaze.saliency.maps import ScreenImage
 from ambient_gaze.saliency.stimulus import Stimulus
@@ -65,8 +65,7 @@ class Recording:
 
     @property
     def mirrored(self) -> bool | None:
-        """The setting, for checking against a profile. None for a bag, which `record` may have set right already."""
-        return None if self.bag and not self.settings.mirrored else self.settings.mirrored
+        return known_mirroring(self.settings.mirrored, from_a_bag=self.bag is not None)
 
     def __iter__(self) -> Iterator[Moment]:
         index, elapsed_ns, last_ns, self.damaged_frames = -1, 0, None, 0

@@ -11,6 +11,11 @@ from ambient_gaze.settings import Settings
 OPTICAL_FRAME = "camera_optical_frame"
 
 
+def known_mirroring(mirrored: bool, from_a_bag: bool) -> bool | None:
+    """For checking against a profile. Left unset, it says nothing of a bag, which `record` may have set right."""
+    return None if from_a_bag and not mirrored else mirrored
+
+
 class PictureSettings(Settings):
     mirrored: bool = Field(False, description="The pictures are mirrored, as in a selfie preview.")
     rotation_deg: int = Field(

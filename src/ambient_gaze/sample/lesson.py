@@ -13,7 +13,9 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.drawing import pen
 from ambient_gaze.drawing.overlays import annotate
 from ambient_gaze.drawing.view import VIEW_SIZE_PX, View, draw_view
+from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.pose import Pose
+from ambient_gaze.recordings.pictures import open_video
 from ambient_gaze.recordings.pyav import av
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.screen_file import read_screen
@@ -79,9 +81,9 @@ class Lesson:
 
 def is_demo_video(path: Path) -> bool:
     try:
-        with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}) as container:
+        with open_video(path) as container:
             return container.metadata.get("title") == _TITLE
-    except av.FFmpegError:
+    except InputError:
         return False
 
 
