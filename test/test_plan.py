@@ -92,3 +92,9 @@ def test_a_replay_takes_no_camera_or_screen_from_a_parameter_file(tmp_path):
     assert (nodes["player"]["screen"], nodes["player"]["mirrored"], nodes["player"]["rotation_deg"]) == ("", False, 90)
     assert (nodes["head_tracker"]["rotation_deg"], nodes["head_tracker"]["use_sim_time"]) == (0, True)
     assert (nodes["gaze_estimator"]["screen"], nodes["labeller"]["mouse"]) == ("topic", False)
+
+
+@pytest.mark.parametrize("plan", [plan_live, plan_replay])
+def test_a_folder_rate_too_slow_to_be_meant_is_refused(plan):
+    with pytest.raises(InputError, match=r"folder_rate_hz.*at least 0\.01"):
+        plan({"folder_rate_hz": 1e-300, "bag": str(sample.VIDEO)})

@@ -117,7 +117,7 @@ def parse_regions(text: str, source: str) -> Regions:
         if len(root.value) > MOST_REGIONS:
             raise InputError(f"{source}: {len(root.value)} regions are more than the limit of {MOST_REGIONS}")
         regions = _REGIONS.validate_python(yaml.BaseLoader("").construct_document(root))
-    except (yaml.YAMLError, UnicodeError) as error:
+    except (yaml.YAMLError, UnicodeError, RecursionError) as error:
         raise not_yaml(error, source) from None
     except ValidationError as error:
         fault = error.errors()[0]

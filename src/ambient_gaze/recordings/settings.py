@@ -1,14 +1,21 @@
 """Settings for reading cameras and recordings."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from ambient_gaze.saliency.settings import StimulusSettings
 from ambient_gaze.settings import Settings
 
 OPTICAL_FRAME = "camera_optical_frame"
+_SLOWEST_FOLDER_HZ = 0.01
+
+
+def _checked_folder_rate(rate_hz: float) -> float:
+    if 0 < rate_hz < _SLOWEST_FOLDER_HZ:
+        raise ValueError(f"give at least {_SLOWEST_FOLDER_HZ}, or 0")
+    return rate_hz
 
 
 def known_mirroring(mirrored: bool, from_a_bag: bool) -> bool | None:
@@ -58,7 +65,7 @@ class SourceSettings(TopicSettings, PictureSettings, StimulusSettings):
         description="CSV: frame,x,y[,kind], or t (seconds) in place of frame; kind is click (default), dot, "
         "reference, or target (x,y,z in metres). `none` ignores a bag's labels.",
     )
-    folder_rate_hz: float = Field(
+    folder_rate_hz: Annotated[float, AfterValidator(_checked_folder_rate)] = Field(
         0.0,
         ge=0,
         le=1000,
