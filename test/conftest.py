@@ -14,6 +14,7 @@ from ambient_gaze.nodes.environment import ONE_THREAD
 os.environ.update(ONE_THREAD)  # before NumPy is imported
 import_module("ambient_gaze.recordings.pyav")  # before any test imports av itself
 
+pytest_plugins = ["recorded_clip", "staged_sample"]  # for their fixtures
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
