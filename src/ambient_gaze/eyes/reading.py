@@ -17,3 +17,5 @@ class Reading:
     features: Array  # a short description of the eyes' look, for personal models to learn on
     # (2, n): the ways in which one person's angles differ from everyone's; each has a standard normal weight
     basis_rad: Array = field(default_factory=lambda: np.zeros((2, 0)))
+    # (2,): whether the person's right eye and their left were read. One that is shut or covered is not.
+    is_read: Array = field(default_factory=lambda: np.ones(2, bool))
