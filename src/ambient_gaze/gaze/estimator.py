@@ -26,6 +26,16 @@ class Gaze:
     covariance_px2: Array | None = None  # (2, 2)
 
 
+@dataclass(frozen=True)
+class Findings:
+    """What an estimator has concluded from its labels. The sentences are for users, and each stands alone."""
+
+    labels_disbelieved: int = 0  # of those that `learn` took in this run; it falls if they are borne out later
+    misses_far_exceed_doubt: bool = False  # the latest labels lay far outside the uncertainty that was stated for them
+    setup: tuple[str, ...] = ()  # how the desk differs from what was stated; the estimates already allow for it
+    likely_causes: tuple[str, ...] = ()  # of labels that are disbelieved or missed, for the user to mend
+
+
 class Estimator(ABC):
     """Learns one person's gaze. Readings come in the order of their stamps, and blinks are left out."""
 
@@ -64,6 +74,10 @@ class Estimator(ABC):
     def learned_from_a_mirror(self) -> bool | None:
         """Whether the eyes went left for labels on the right; None if the method cannot tell."""
         return None
+
+    def findings(self) -> Findings:
+        """What is concluded so far. It is cheap to ask, and changes only with a label or a finished fit."""
+        return Findings()
 
     def screen_pose(self) -> Pose | None:
         """The screen in the optical frame, as far as it is known."""
