@@ -13,11 +13,15 @@ from ambient_gaze.labels.label import Label
 
 SCREEN = Screen(1920, 1080, 0.53, 0.3)
 FRAME_NS = 33_333_333
+GREY_PER_RAD, DITHER = 120, np.tile(np.linspace(-0.47, 0.47, 16), 2)
 
 
 class Gazer:
     def __init__(self, screen=SCREEN, live=False, seed=0, **settings):
         self.estimator = FusedEstimator(GazeSettings(**settings), screen, live)
+        self.estimator._read = self.read
+        if screen:
+            self.estimator._viewing._read = self.read
         self.rng, self.stamp_ns, self.recent = np.random.default_rng(seed), 0, []
         self.screen_pose, self.offset_deg, self.head_spread = SCREEN.pose(12), np.array([4.0, -3.0]), 1.0
         self.move_head()
@@ -37,7 +41,14 @@ class Gazer:
         eyes = Eyes(self.stamp_ns, self.rng.integers(110, 115, (48, 128), np.uint8), self.head)
         true_rad = to_angles((self.target_m(point_px) - self.head.position_m) @ eyes.axes)
         error_rad = np.radians(self.offset_deg + self.rng.normal(0, 0.4, 2))
-        angles_rad, deviation_rad = 0.88 * true_rad + 0.05 * eyes.facing + error_rad, np.radians([deviation_deg] * 2)
+        angles_rad = 0.88 * true_rad + 0.05 * eyes.facing + error_rad
+        eyes.image[0, :32] = np.round(128 + GREY_PER_RAD * np.repeat(angles_rad, 16) + DITHER).clip(0, 255)
+        return self.read(eyes, deviation_deg, closure)
+
+    def read(self, eyes, deviation_deg=1.0, closure=0.0):
+        """Stands in for the eye network: the angles are written in the crops' first row."""
+        angles_rad = (eyes.image[0, :32].reshape(2, 16).mean(1) - 128) / GREY_PER_RAD
+        deviation_rad = np.radians([deviation_deg] * 2)
         return Reading(eyes, angles_rad, deviation_rad, closure, np.zeros(64, np.float32), np.zeros((2, 12)))
 
     def look(self, point_px, frames=3, **how):

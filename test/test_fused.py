@@ -166,7 +166,7 @@ def test_a_screen_that_says_nothing_of_the_eyes_spoils_nothing(screen):
 def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
     gazer = Gazer(screen=None)
     gazer.teach(15, "target")
-    learned = Model.restored(gazer.estimator.state())
+    learned = Model.restored(gazer.estimator.state(), gazer.read)
     samples = learned.samples | {"since_rad2": np.zeros(15)}
     posterior = Model(samples, log_variances=learned.log_variances).solved(None)
     row = describe(gazer.reading([700, 200]))

@@ -83,7 +83,7 @@ SPOILERS = {
         "damaged",
     ),
     "pickled": (lambda path: rewrite(path, **{"gaze/placement": np.array([print], object)}), "damaged"),
-    "a missing column": (lambda path: rewrite(path, **{"gaze/samples/pixels": None}), "damaged"),
+    "a missing column": (lambda path: rewrite(path, **{"gaze/samples/image": None}), "damaged"),
     "not a number": (lambda path: rewrite(path, **{"gaze/placement": np.full(6, np.nan)}), "damaged"),
     "newer": (lambda path: rewrite(path, header=json.dumps({"version": 99})), "format 99.*upgrade"),
 }
@@ -134,7 +134,7 @@ def test_someone_elses_clicks_never_reach_the_profile(frames, profile):
     assert errors_deg(results)[0] > 2 > errors_deg(results)[20:].mean()
     after = read_profile(profile)
     assert after.labels_learned == before.labels_learned
-    assert np.array_equal(after.gaze["samples/pixels"], before.gaze["samples/pixels"])
+    assert np.array_equal(after.gaze["samples/image"], before.gaze["samples/image"])
 
 
 def test_a_reset_while_frozen_never_costs_the_profile_a_label(frames, profile, caplog):
@@ -237,3 +237,11 @@ def test_manifold_is_not_used_with_a_screen_that_it_learned_without(frames, tmp_
     stage.finish()
     with pytest.raises(ProfileError, match="learned with no screen"):
         stage_for(tmp_path / "me.npz", method="manifold")
+
+
+def test_a_reopened_profile_gives_the_gaze_that_it_gave_before_it_was_saved(frames, tmp_path):
+    stage = stage_for(tmp_path / "me.npz", smoothing=False)
+    play(stage, frames[:240])
+    stage.finish()
+    reopened, eyes = stage_for(tmp_path / "me.npz", smoothing=False, freeze=True), frames[249][0]
+    assert reopened.process(eyes).gaze.point_px == pytest.approx(stage.process(eyes).gaze.point_px, abs=0.5)

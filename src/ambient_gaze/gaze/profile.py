@@ -13,7 +13,7 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.errors import ProfileError
 from ambient_gaze.safe_files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 512 * 2**20
 _UNREADABLE = (OSError, ValueError, KeyError, TypeError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 

@@ -2,16 +2,19 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.eyes.crop import from_angles, to_angles
+from ambient_gaze.eyes.crop import Eyes, from_angles, to_angles
+from ambient_gaze.eyes.network import EyeNetwork
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.estimator import Estimator, Gaze
 from ambient_gaze.gaze.fused.evidence import KINDS, SURPRISING, belief, new_sample
 from ambient_gaze.gaze.fused.features import describe, describe_fixation, tangents
 from ambient_gaze.gaze.fused.fitting import Fitting
+from ambient_gaze.gaze.fused.migration import is_format_1, migrated
 from ambient_gaze.gaze.fused.model import Model
 from ambient_gaze.gaze.fused.placement import placement_jacobian
 from ambient_gaze.gaze.fused.posterior import Prediction
@@ -36,7 +39,7 @@ class FusedEstimator(Estimator):
         super().__init__(settings, screen, live)
         self._live = live
         self._fitting, self._smoother = Fitting(Model(), screen, live), Smoother()
-        self._viewing = Viewing(screen) if screen else None
+        self._viewing = Viewing(screen, self._read) if screen else None
         self._fixation_starts_ns: deque[int] = deque(maxlen=256)
         self._anchor_m: Array = np.zeros(3)
 
@@ -55,7 +58,7 @@ class FusedEstimator(Estimator):
         start_ns = next((ns for ns in reversed(self._fixation_starts_ns) if ns <= last_ns), last_ns)
         start_ns = max(start_ns, last_ns - AVERAGED_NS)
         # The frame on which a saccade was noticed may have caught the eyes on their way.
-        row = describe_fixation([each for each in recent if each.eyes.stamp_ns > start_ns] or recent[-1:])
+        row = describe_fixation([each for each in recent if each.eyes.stamp_ns > start_ns] or recent[-1:], self._read)
         pose, point_m, target_m = self.screen_pose(), label.point, label.point
         if label.kind != "target":
             if self.screen is None or pose is None:
@@ -85,7 +88,8 @@ class FusedEstimator(Estimator):
         return self._fitting.model.state()
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self._fitting = Fitting(Model.restored(state), self.screen, self._live)
+        state = migrated(state) if is_format_1(state) else state
+        self._fitting = Fitting(Model.restored(state, self._read), self.screen, self._live)
 
     def adapt_to_new_setup(self) -> bool:
         self._fitting.finish()
@@ -97,6 +101,13 @@ class FusedEstimator(Estimator):
 
     def screen_pose(self) -> Pose | None:
         return self._fitting.known.screen_pose
+
+    @cached_property
+    def _network(self) -> EyeNetwork:
+        return EyeNetwork()
+
+    def _read(self, eyes: Eyes) -> Reading:
+        return self._network.read(eyes)
 
     def _take_watched(self, rest: bool) -> None:
         if self._viewing and (watched := self._viewing.take(self._fitting.known, rest)):

@@ -1,14 +1,17 @@
-"""What the personal model sees of a frame. The model is linear in all of it, so frames can be averaged."""
+"""What the personal model sees of a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.eyes.crop import GREY_DEVIATION
+from ambient_gaze.eyes.crop import GREY_DEVIATION, Eyes
 from ambient_gaze.eyes.reading import Reading
-from ambient_gaze.gaze.fused.table import Row, average
+from ambient_gaze.gaze.fused.table import Row
+from ambient_gaze.geometry.pose import Pose
+
+Reader = Callable[[Eyes], Reading]
 
 # Each group of features has one amplitude for each axis, which is learned. These are their columns in `terms`.
 GROUPS = {"offset": slice(0, 1), "gain": slice(1, 6), "pose": slice(6, 15), "basis": slice(15, 27)}
@@ -39,6 +42,8 @@ def describe(reading: Reading) -> Row:
         "angles_rad": reading.angles_rad,
         "noise_rad2": reading.deviation_rad**2 + (CLOSURE_RAD * reading.closure) ** 2,
         "position_m": head.position_m,
+        "rotation": head.rotation,
+        "image": reading.eyes.image,
         "axes": reading.eyes.axes,
         "terms": np.concatenate([both, reading.basis_rad], axis=1),
         "features": reading.features * np.float32(reading.features.size**-0.5),
@@ -46,10 +51,14 @@ def describe(reading: Reading) -> Row:
     }
 
 
-def describe_fixation(readings: Sequence[Reading]) -> Row:
-    """The frames as one, the clearer ones counting for more."""
-    rows = [describe(reading) for reading in readings]
-    return average(rows, np.array([1 / row["noise_rad2"].sum() for row in rows]))
+def describe_fixation(readings: Sequence[Reading], read: Reader) -> Row:
+    """The frames as one pair of crops, which a profile can keep. The clearer frames count for more."""
+    weights = np.array([1 / (each.deviation_rad**2 + (CLOSURE_RAD * each.closure) ** 2).sum() for each in readings])
+    frames = [reading.eyes for reading in readings]
+    image = np.average([eyes.image for eyes in frames], axis=0, weights=weights).round().astype(np.uint8)
+    position_m = np.average([eyes.head.position_m for eyes in frames], axis=0, weights=weights)
+    left, _, right = np.linalg.svd(np.average([eyes.head.rotation for eyes in frames], axis=0, weights=weights))
+    return describe(read(Eyes(frames[-1].stamp_ns, image, Pose(left @ right, position_m))))
 
 
 def misalignments(pixels: Array) -> Array:

@@ -6,22 +6,24 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.eyes.crop import to_angles
+from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, Eyes, to_angles
 from ambient_gaze.gaze.fused.evidence import belief
-from ambient_gaze.gaze.fused.features import PIXELS_SHAPE
+from ambient_gaze.gaze.fused.features import Reader, describe
 from ambient_gaze.gaze.fused.posterior import AMPLITUDES, Design, Posterior, Prior, targets_m
-from ambient_gaze.gaze.fused.table import Table, select
+from ambient_gaze.gaze.fused.table import Table, select, stack
 from ambient_gaze.gaze.fused.watching import match_maps
 from ambient_gaze.gaze.learner import stored
+from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
 
 MOST_SAMPLES, MOST_WATCHED, ALWAYS_KEPT = 320, 256, 32
 LEAST_TELLING_SPAN_RAD = np.radians(5.0)  # well above the network's scatter across
+# What a profile keeps. Whatever the network says is read again from the crops.
 _COLUMNS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(["on_screen", "watched", "weight", "stray_share", "since_rad2"], ()),
-    **dict.fromkeys(["angles_rad", "noise_rad2", "label_rad2", "pull_rad"], (2,)),
+    **dict.fromkeys(["label_rad2", "pull_rad"], (2,)),
     **dict.fromkeys(["position_m", "screen_m", "target_m"], (3,)),
-    **{"axes": (3, 3), "terms": (2, 27), "features": (64,), "pixels": (PIXELS_SHAPE[0] * PIXELS_SHAPE[1],)},
+    **{"rotation": (3, 3), "image": (EYE_HEIGHT_PX, 2 * EYE_WIDTH_PX)},
 }
 
 
@@ -36,13 +38,16 @@ class Model:
         return len(self.samples.get("weight", ()))
 
     def state(self) -> dict[str, Array]:
-        columns = {f"samples/{name}": column for name, column in self.samples.items()}
+        columns = {f"samples/{name}": self.samples[name] for name in _COLUMNS if self.samples}
         return columns | {"maps": self.maps, "placement": self.placement, "log_variances": self.log_variances}
 
     @classmethod
-    def restored(cls, state: Mapping[str, Array]) -> "Model":
+    def restored(cls, state: Mapping[str, Array], read: Reader) -> "Model":
         count = len(state.get("samples/weight", ()))
         samples = {name: stored(state, f"samples/{name}", count, *shape) for name, shape in _COLUMNS.items() if count}
+        if count:
+            seen = zip(samples["image"].astype(np.uint8), samples["rotation"], samples["position_m"], strict=True)
+            samples |= stack([describe(read(Eyes(0, image, Pose(*pose)))) for image, *pose in seen])
         maps = stored(state, "maps", int(samples["watched"].sum()) if count else 0, None, None)
         return cls(samples, maps, stored(state, "placement", 6), stored(state, "log_variances", 2, len(AMPLITUDES)))
 

@@ -20,8 +20,3 @@ def join(first: Table, second: Table) -> Table:
 
 def select(table: Table, which: Array) -> Table:
     return {name: column[which] for name, column in table.items()}
-
-
-def average(rows: Sequence[Row], weights: Array) -> Row:
-    shares = weights / weights.sum()
-    return {name: (column.T @ shares).T.astype(column.dtype) for name, column in stack(rows).items()}

@@ -7,7 +7,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.fused.evidence import new_sample
-from ambient_gaze.gaze.fused.features import describe_fixation
+from ambient_gaze.gaze.fused.features import Reader, describe_fixation
 from ambient_gaze.gaze.fused.posterior import Prior
 from ambient_gaze.gaze.fused.table import Row, Table, stack
 from ambient_gaze.gaze.fused.watching import ON_THE_MAP_RAD2, Maps, on_screen, tilt
@@ -30,8 +30,8 @@ class Fixation:
 
 
 class Viewing:
-    def __init__(self, screen: Screen) -> None:
-        self._screen, self._maps = screen, Maps()
+    def __init__(self, screen: Screen, read: Reader) -> None:
+        self._screen, self._read, self._maps = screen, read, Maps()
         self._readings: list[Reading] = []
         self._densities: list[Array] = []
         self._batch: list[Fixation] = []
@@ -81,5 +81,5 @@ class Viewing:
     def _end_fixation(self) -> None:
         if self._readings[-1].eyes.stamp_ns - self._readings[0].eyes.stamp_ns >= SHORTEST_NS:
             density = np.mean(self._densities, axis=0)
-            self._batch.append(Fixation(describe_fixation(self._readings), *self._maps.likelihood(density)))
+            self._batch.append(Fixation(describe_fixation(self._readings, self._read), *self._maps.likelihood(density)))
         self._readings, self._densities = [], []
