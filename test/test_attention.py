@@ -13,6 +13,7 @@ from ambient_gaze.attention.regions import format_regions, parse_regions, read_r
 from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.attention.stage import AttentionStage
 from ambient_gaze.errors import InputError
+from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.gaze.estimator import Gaze
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
@@ -24,7 +25,8 @@ PAIR = """
 left: {shape: sphere, centre_m: [-0.1, 0, 0], radius_m: 0.03}
 right: {shape: sphere, centre_m: [0.1, 0, 0], radius_m: 0.03}
 """
-LEFT, RIGHT, AWAY, BLINK, NO_FACE = (-0.1, 0, 0), (0.1, 0, 0), (0, 0.6, 0), "blink", None
+LEFT, RIGHT, AWAY = (-0.1, 0, 0), (0.1, 0, 0), (0, 0.6, 0)
+BLINK, HIDDEN, NO_FACE = EyeState.BLINKING, EyeState.HIDDEN, None
 
 
 def look(at_m, deviation_deg=1.5, frame=0, eyes_m=EYES_M):
@@ -47,7 +49,9 @@ def play(stage, *stretches):
     """Each stretch is what is looked at, and for how many frames."""
     steps = [at for at, frames in stretches for _ in range(frames)]
     return [
-        stage.process(frame * FRAME_NS, None if at in (BLINK, NO_FACE) else look(at, frame=frame), at == BLINK)
+        stage.process(frame * FRAME_NS, None, at)
+        if at in (BLINK, HIDDEN, NO_FACE)
+        else stage.process(frame * FRAME_NS, look(at, frame=frame), EyeState.OPEN)
         for frame, at in enumerate(steps)
     ]
 
@@ -190,6 +194,15 @@ def test_attention_ends_when_the_person_leaves_or_keeps_the_eyes_shut(gone):
     results = play(stage_with(PAIR), (LEFT, 10), (gone, 60), (AWAY, 2))
     assert events(results, "leave", "dwell", "blink") == [("leave", "left", 0, 9)]
     assert results[40].region == "" and results[40].probabilities["left"] == 0
+
+
+def test_hidden_eyes_end_what_is_under_way_and_covering_them_is_no_blink():
+    results = play(stage_with(PAIR), (LEFT, 10), (BLINK, 2), (HIDDEN, 6), (BLINK, 2), (LEFT, 5), (BLINK, 3), (LEFT, 1))
+    assert events(results[12:13], "fixation", "leave") == [("fixation", "left", 0, 9), ("leave", "left", 0, 9)]
+    assert not any(result.events or result.region for result in results[13:20])
+    assert events(results, "enter", "blink") == [
+        *(("enter", "left", 0, 2), ("enter", "left", 20, 22), ("blink", "left", 25, 28))
+    ]
 
 
 def test_fixations_are_cut_at_saccades_and_a_glance_is_none():

@@ -67,7 +67,7 @@ def share_told_apart(task):
     for index, (stamp_ns, result, screen_pose) in enumerate(task.play(task.screen)):
         if (row is None or index > row["frame"] + 2) and (row := next(waiting, None)) is not None:
             stage.set_regions(dict(_regions_around(row, task.screen)))
-        events += stage.process(stamp_ns, result.gaze, result.blink, screen_pose).events
+        events += stage.process(stamp_ns, result.gaze, result.eye_state, screen_pose).events
     fixations = [event for event in events + stage.finish() if event.kind == "fixation"]
 
     def named(frame):

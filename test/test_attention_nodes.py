@@ -9,9 +9,10 @@ from scipy.spatial.transform import Rotation
 pytest.importorskip("rclpy", reason="needs ROS 2: install the `ros` extra")
 
 from std_msgs.msg import String
-from test_attention import EYES_M, FRAME_NS, LEFT, PAIR, RIGHT, SCREEN, look
+from test_attention import BLINK, EYES_M, FRAME_NS, HIDDEN, LEFT, PAIR, RIGHT, SCREEN, look
 
 from ambient_gaze.attention.frames import gaze_frame, person_id
+from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose
 from ambient_gaze.nodes import attention_messages as wire
 from ambient_gaze.nodes import conversions, messages, topics
@@ -30,11 +31,11 @@ class Feed:
         self._ros, self._frames, self.states = ros, itertools.count(30), ros.collect(wire.STATE)
         ros.until(lambda: ros.group.node(AttentionNode).is_watched(wire.STATE))
 
-    def look(self, at_m, frames, blink=False, person=0):
+    def look(self, at_m, frames, eye_state=EyeState.OPEN, person=0):
         for frame in itertools.islice(self._frames, frames):
             self.header, before = messages.header(frame * FRAME_NS, "optical"), len(self.states)
-            gaze = None if blink else look(at_m, frame=frame)
-            state = conversions.GazeState(frame * FRAME_NS, "optical", gaze, blink, person=person)
+            gaze = look(at_m, frame=frame) if eye_state == EyeState.OPEN else None
+            state = conversions.GazeState(frame * FRAME_NS, "optical", gaze, eye_state, person=person)
             self._ros.publish(topics.GAZE_STATE, conversions.gaze_state_message(state))
             self._ros.until(lambda before=before: len(self.states) > before)
         return dict(zip(self.states[-1].name, self.states[-1].position, strict=True))
@@ -52,7 +53,7 @@ def test_regions_from_a_file_give_names_probabilities_and_events(ros, tmp_path):
     names, reports, feed = ros.collect(wire.REGION), ros.collect(wire.ATTENTION_EVENTS), Feed(ros)
     ros.until(lambda: names and node.is_watched(wire.ATTENTION_EVENTS))
     feed.look(LEFT, 28)
-    feed.look(LEFT, 3, blink=True)
+    feed.look(LEFT, 3, BLINK)
     assert feed.look(LEFT, 1)["left"] > 0.9
     state = feed.states[-1]
     assert state.header == feed.header
@@ -73,6 +74,16 @@ def test_attention_ends_when_the_estimates_stop(ros):
     ros.until(lambda: names)
     Feed(ros).look((0, 0, 0), 1)
     ros.until(lambda: [name.data for name in names] == ["", "camera", ""])
+
+
+def test_hidden_eyes_end_the_visit_and_are_no_blink(ros):
+    node = ros.add(AttentionNode, lost_time_s=60.0)
+    reports, feed = ros.collect(wire.ATTENTION_EVENTS), Feed(ros)
+    ros.until(lambda: node.is_watched(wire.ATTENTION_EVENTS))
+    for frames, eye_state in ((6, EyeState.OPEN), (5, HIDDEN), (3, EyeState.OPEN)):
+        feed.look((0, 0, 0), frames, eye_state)
+    ros.until(lambda: len(reports) == 3)
+    assert [status.name for report in reports for status in report.status] == ["enter", "fixation", "leave", "enter"]
 
 
 def test_someone_else_does_not_inherit_the_dwell_time(ros):

@@ -14,6 +14,7 @@ from ambient_gaze.desktop.calibration.routine import Routine
 from ambient_gaze.desktop.calibration.settings import CalibrationSettings, check_method
 from ambient_gaze.desktop.calibration.steps import HeadTurns, Sight
 from ambient_gaze.errors import InputError
+from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.gaze.estimator import Gaze
 from ambient_gaze.geometry.camera import Camera, Frame
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose, unit
@@ -119,12 +120,21 @@ def test_nothing_starts_or_is_taught_without_a_face(mode):
     assert not person.labels
 
 
+@pytest.mark.parametrize("mode", ["quick", "game"])
+def test_nothing_is_taught_while_the_eyes_are_hidden(mode):
+    person = Person(mode)
+    for _ in range(60):
+        person.live(eye_state=EyeState.HIDDEN)
+    assert not person.labels
+    assert person.finish().labels
+
+
 def test_a_dot_waits_for_a_blink_to_end_and_is_not_hurried_by_a_stalled_camera():
     person = Person("quick")
     for _ in range(15):
         person.live()
     for _ in range(30):
-        person.live(blink=True)
+        person.live(eye_state=EyeState.BLINKING)
     person.frame += 1000
     person.live()
     assert not person.labels

@@ -9,7 +9,7 @@ import pytest
 from staged_sample import TRUTH, errors_deg, play, stage_for
 
 from ambient_gaze import sample
-from ambient_gaze.eyes.blinks import BlinkDetector
+from ambient_gaze.eyes.blinks import BlinkDetector, EyeState
 from ambient_gaze.eyes.network import EyeNetwork
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.labels.label import Label
@@ -54,6 +54,19 @@ def test_a_blink_holds_the_gaze_for_a_moment_and_is_never_learned_from(frames):
     assert held[0].gaze.point_px == pytest.approx(results[-1].gaze.point_px)
     assert np.trace(held[1].gaze.covariance_px2) > np.trace(held[0].gaze.covariance_px2)
     assert (held[2].gaze, held[2].blink) == (None, True)
+
+
+def test_hidden_eyes_give_no_gaze_and_no_blink_and_teach_nothing(frames, monkeypatch):
+    stage = stage_for()
+    play(stage, frames[:12])
+    monkeypatch.setattr(BlinkDetector, "update", lambda *_: EyeState.HIDDEN)
+    assert {(each.gaze, each.blink, each.eye_state) for each in play(stage, frames[12:36])} == {
+        (None, False, EyeState.HIDDEN)
+    }
+    assert stage.labels_learned == 1
+    monkeypatch.undo()
+    assert play(stage, frames[36:48])[0].gaze
+    assert stage.labels_learned == 2
 
 
 def test_looking_at_the_bottom_of_the_screen_is_no_blink(learned):

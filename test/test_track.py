@@ -36,6 +36,10 @@ def test_track_writes_the_contracts_columns_for_every_frame(table):
     assert all(row["face"] == "1" and (row["gaze_x"] or row["blink"] == "1") for row in found)
 
 
+def test_the_eye_state_column_agrees_with_the_blink_column(table):
+    assert {(row["eye_state"], row["blink"]) for row in rows(table)} - {("blinking", "1")} == {("open", "0")}
+
+
 def test_a_video_and_its_lossless_bag_give_the_same_table(bag, table, tmp_path):
     command("track", bag, "--out", tmp_path / "bag.csv")
     assert (tmp_path / "bag.csv").read_text() == table.read_text()

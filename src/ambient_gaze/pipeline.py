@@ -22,7 +22,7 @@ from ambient_gaze.saliency.settings import SaliencySettings
 if TYPE_CHECKING:
     from ambient_gaze.saliency.stage import SaliencyStage
 
-NO_EYES = GazeResult(None, False, float("nan"))
+NO_EYES = GazeResult(None, None, float("nan"))
 
 
 class PipelineSettings(GazeSettings, HeadSettings, SaliencySettings):
@@ -96,7 +96,7 @@ class Pipeline:
         head = self.tracker.track(frame)
         eyes = crop_eyes(frame, head.pose, head.person, head.size) if head else None
         result = self.chain.process(frame.camera, eyes, labels, shown)
-        return FrameResult(result.gaze, result.blink, result.closure, head, eyes)
+        return FrameResult(result.gaze, result.eye_state, result.closure, head, eyes)
 
     def finish(self) -> None:
         self.tracker.finish()

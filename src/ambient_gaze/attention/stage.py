@@ -11,6 +11,7 @@ from ambient_gaze.attention.focus import Focus
 from ambient_gaze.attention.regions import SCREEN, Regions, default_regions, read_regions
 from ambient_gaze.attention.scene import Scene
 from ambient_gaze.attention.settings import AttentionSettings
+from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.gaze.estimator import Gaze, gaze_through_point
 from ambient_gaze.geometry.pose import Pose
@@ -29,6 +30,7 @@ class AttentionStage:
         self._probabilities: Mapping[str, float] = {}
         self._stamp_ns = self._gaze_ns = 0
         self._shut_ns: int | None = None
+        self._was_hidden = False  # since the eyes were last open
         self._regions = read_regions(Path(settings.regions)) if settings.regions else None
         self.set_screen(screen)
 
@@ -53,16 +55,16 @@ class AttentionStage:
         self.scene.place(frame, pose)
 
     def process(
-        self, stamp_ns: int, gaze: Gaze | None, blink: bool = False, screen_pose: Pose | None = None
+        self, stamp_ns: int, gaze: Gaze | None, eye_state: EyeState | None = None, screen_pose: Pose | None = None
     ) -> Attention:
         """Call for every frame, also one with no face. `screen_pose` is the estimator's, which learns the tilt."""
         if screen_pose is not None and screen_pose is not self._frames.get(SCREEN):
             self.place(SCREEN, screen_pose)
         lost_ns = self._settings.lost_time_s * 1e9
         interrupted = not 0 <= stamp_ns - self._stamp_ns <= max(lost_ns, _SLOWEST_FRAME_S * 1e9)
-        events = self.finish() if interrupted else []
-        events += self._watch_lids(stamp_ns, blink)
-        usable = gaze is not None and not blink and _is_finite(gaze)
+        events = self.finish() if interrupted or eye_state == EyeState.HIDDEN else []
+        events += self._watch_lids(stamp_ns, eye_state)
+        usable = gaze is not None and eye_state not in (EyeState.BLINKING, EyeState.HIDDEN) and _is_finite(gaze)
         # A camera that is merely slow loses nothing: only frames without a gaze count as a dropout.
         if (not usable or self._gaze_ns != self._stamp_ns) and stamp_ns - self._gaze_ns > lost_ns:
             events += self._lose()
@@ -99,10 +101,13 @@ class AttentionStage:
         self._probabilities = {}
         return self._fixations.finish() + self._focus.finish()
 
-    def _watch_lids(self, stamp_ns: int, blink: bool) -> list[Event]:
-        if blink:
-            self._shut_ns = stamp_ns if self._shut_ns is None else self._shut_ns
+    def _watch_lids(self, stamp_ns: int, eye_state: EyeState | None) -> list[Event]:
+        """Eyes that are being covered or uncovered may look shut for a moment, which is no blink."""
+        if eye_state == EyeState.BLINKING:
+            if self._shut_ns is None and not self._was_hidden:
+                self._shut_ns = stamp_ns
             return []
+        self._was_hidden = eye_state == EyeState.HIDDEN
         shut_ns, self._shut_ns = self._shut_ns, None
         if shut_ns is None or stamp_ns - shut_ns > LONGEST_BLINK_S * 1e9:
             return []

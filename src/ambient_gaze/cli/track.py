@@ -1,6 +1,7 @@
 """`ambient-gaze track`: a recording in, a table of head pose and gaze out."""
 
 import logging
+from collections import Counter
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -13,11 +14,19 @@ from ambient_gaze.recordings.outputs import csv_line, refuse_overwriting, refuse
 from ambient_gaze.recordings.progress import progress
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.settings import SourceSettings
-from ambient_gaze.recordings.track_table import DIRECTION, EVENT_COLUMNS, FRAME_HEADER, NUMBER_COLUMNS, frame_line
+from ambient_gaze.recordings.track_table import (
+    DIRECTION,
+    EVENT_COLUMNS,
+    FRAME_HEADER,
+    NUMBER_COLUMNS,
+    TEXT_COLUMNS,
+    frame_line,
+)
 from ambient_gaze.recordings.tracking import RowMaker, track_rows
 
 logger = logging.getLogger(__name__)
 _FACE, _GAZE = NUMBER_COLUMNS.index("face"), NUMBER_COLUMNS.index(DIRECTION[0])
+_EYE_STATE = TEXT_COLUMNS.index("eye_state")
 _TABLE_START, _EVENTS_START = ",".join(NUMBER_COLUMNS[:4]), ",".join(EVENT_COLUMNS[:3])
 
 
@@ -46,6 +55,7 @@ def command(source: str, out: str, events: str | None, **options: Any) -> None:
       gaze_x, gaze_y            screen pixels, with gaze_cov_xx, _xy and _yy in pixels squared
       gaze_dx..dz, gaze_sd_deg  the ray's direction in the optical frame, and its deviation
       region, region_probability, dwell_s    with --regions or --events
+      eye_state                 open, blinking or hidden
     """
     files, settings = settings_from(SourceSettings, options), settings_from(PipelineSettings, options)
     attention = settings_from(AttentionSettings, options)
@@ -59,28 +69,33 @@ def command(source: str, out: str, events: str | None, **options: Any) -> None:
     recording = Recording(source, files)
     with closing(Pipeline(settings, recording.screen, recording.mirrored)) as pipeline:
         maker = RowMaker(pipeline.chain.stage, attention if attention.regions or events else None)
-        frames, faces, gazes = _write_tables(recording, pipeline, maker, out, events)
+        counts = _write_tables(recording, pipeline, maker, out, events)
         pipeline.finish()
-    logger.info("%s: %d frames, %d with a face, %d with gaze", out, frames, faces, gazes)
+    faces, hidden, gazes = counts["faces"], counts["hidden"], counts["gazes"]
+    of_them = f" ({hidden} with hidden eyes)" if hidden else ""
+    logger.info("%s: %d frames, %d with a face%s, %d with gaze", out, counts["frames"], faces, of_them, gazes)
     if not faces:
         logger.warning("no face was found")
+    elif hidden == faces:
+        logger.warning("the eyes were hidden throughout, as by sunglasses, so there is no gaze")
     elif not gazes:
         logger.warning("the %s method has not learned enough to estimate; see --labels and --stimulus", settings.method)
 
 
 def _write_tables(
     recording: Recording, pipeline: Pipeline, maker: RowMaker, out: str, events: str | None
-) -> tuple[int, int, int]:
-    """Returns how many frames there were, how many with a face, and how many with gaze."""
-    frames = faces = gazes = 0
+) -> Counter[str]:
+    """Returns how many frames there were, and how many with a face, with hidden eyes and with gaze."""
+    counts: Counter[str] = Counter()
     with ExitStack() as stack:
         table = stack.enter_context(whole_file(out))
         event_table = stack.enter_context(whole_file(events)) if events else None
         table.write(f"{FRAME_HEADER}\n")
         moments = stack.enter_context(closing(progress(recording, recording.frame_count, "frame")))
         for row in track_rows(moments, pipeline, maker):
-            table.write(frame_line(row.numbers, row.region))
-            frames, faces, gazes = frames + 1, faces + int(row.numbers[_FACE]), gazes + (abs(row.numbers[_GAZE]) <= 1)
+            table.write(frame_line(row.numbers, row.texts))
+            has_gaze, is_hidden = abs(row.numbers[_GAZE]) <= 1, row.texts[_EYE_STATE] == "hidden"
+            counts.update(frames=1, faces=int(row.numbers[_FACE]), hidden=int(is_hidden), gazes=int(has_gaze))
         if event_table:
             event_table.writelines(map(csv_line, (EVENT_COLUMNS, *(event.values() for event in maker.events))))
-    return frames, faces, gazes
+    return counts

@@ -26,14 +26,14 @@ def track(recording: str | Path, **settings: Any) -> dict[str, Array]:
     (job,) = plan_jobs([recording], None, settings)
     (variant,) = job.variants.values()
     source = Recording(job.path, job.inputs)
-    numbers, regions = array("d"), []
+    numbers, texts = array("d"), []
     with closing(Pipeline(variant, source.screen, source.mirrored)) as pipeline:
         maker = RowMaker(pipeline.chain.stage, variant if variant.regions else None)
         for row in track_rows(source, pipeline, maker):
             numbers.extend(row.numbers)
-            regions.append(row.region)
+            texts.append(row.texts)
         pipeline.finish()
-    return frame_columns(numbers, regions)
+    return frame_columns(numbers, texts)
 
 
 def evaluate(

@@ -15,7 +15,7 @@ from ambient_gaze.evaluation.report import render_report
 from ambient_gaze.evaluation.results import Evaluation, Outcome, Run
 from ambient_gaze.evaluation.scoring import stacked
 from ambient_gaze.recordings.outputs import csv_line, refuse_overwriting, whole_file
-from ambient_gaze.recordings.track_table import EVENT_COLUMNS, FRAME_HEADER, NUMBER_COLUMNS, frame_line
+from ambient_gaze.recordings.track_table import EVENT_COLUMNS, FRAME_HEADER, NUMBER_COLUMNS, TEXT_COLUMNS, frame_line
 
 REPORT = "report.html"
 _FILES = (REPORT, "results.json", "summary.csv", "samples.csv", "frames.csv", "events.csv", "timing.csv")
@@ -70,8 +70,8 @@ def _frame_lines(runs: list[Run]) -> Iterator[str]:
     yield f"recording,variant,{FRAME_HEADER}\n"
     for run in runs:
         names = csv_line((run.recording, run.variant)).removesuffix("\n")
-        for numbers, region in zip(stacked(run.frames, NUMBER_COLUMNS), run.frames["region"], strict=True):
-            yield f"{names},{frame_line(numbers.tolist(), region)}"
+        for numbers, texts in zip(stacked(run.frames, NUMBER_COLUMNS), stacked(run.frames, TEXT_COLUMNS), strict=True):
+            yield f"{names},{frame_line(numbers.tolist(), texts)}"
 
 
 def _results(evaluation: Evaluation) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from ambient_gaze.head.state import Head
 from ambient_gaze.labels.label import Label
 from ambient_gaze.pipeline import NO_EYES, GazeChain, Pipeline
 from ambient_gaze.recordings.recording import Moment, Recording
-from ambient_gaze.recordings.track_table import NUMBER_COLUMNS
+from ambient_gaze.recordings.track_table import NUMBER_COLUMNS, TEXT_COLUMNS
 from ambient_gaze.recordings.tracking import RowMaker
 from ambient_gaze.recordings.truth import read_truth
 
@@ -49,7 +49,7 @@ class _Variant:
         self.name, self.chain = name, chain
         self.maker = RowMaker(chain.stage, settings)
         self.numbers, self.learned = array("d"), array("l")
-        self.regions: list[str] = []
+        self.texts: list[tuple[str, str]] = []
         self.cpu_s = dict.fromkeys(("saliency", "gaze", "learning", "attention"), 0.0)
 
     def process(self, moment: Moment, head: Head | None, eyes: Eyes | None) -> None:
@@ -61,7 +61,7 @@ class _Variant:
             _timed(self.cpu_s, "learning", self.chain.process, frame.camera, None, moment.labels)
         row = _timed(self.cpu_s, "attention", self.maker.row, moment, head, result)
         self.numbers.extend(row.numbers)
-        self.regions.append(row.region)
+        self.texts.append(row.texts)
 
 
 class _Tracking:
@@ -103,7 +103,7 @@ def _run(job: Job, watch: Watch) -> list[Run]:
     for tracking in trackings:
         for variant in tracking.variants:
             variant.maker.finish()
-            frames = frame_columns(variant.numbers, variant.regions)
+            frames = frame_columns(variant.numbers, variant.texts)
             screen, pose = recording.screen, variant.chain.stage.screen_pose()
             samples = score_gaze(frames, points, screen, pose)
             samples["labels_learned"] = np.array(variant.learned)[samples["frame"]]
@@ -128,10 +128,11 @@ def _run(job: Job, watch: Watch) -> list[Run]:
     return [runs[name] for name in job.variants]
 
 
-def frame_columns(numbers: "array[float]", regions: list[str]) -> dict[str, Array]:
+def frame_columns(numbers: "array[float]", texts: list[tuple[str, str]]) -> dict[str, Array]:
     columns = dict(zip(NUMBER_COLUMNS, np.asarray(numbers).reshape(-1, len(NUMBER_COLUMNS)).T, strict=True))
     whole = {name: columns[name].astype(int) for name in ("frame", "face", "blink")}
-    return columns | whole | {"region": np.array(regions, object)}
+    words = np.array(texts, object).reshape(-1, len(TEXT_COLUMNS))
+    return columns | whole | dict(zip(TEXT_COLUMNS, words.T, strict=True))
 
 
 def _by_tracker(variants: dict[str, VariantSettings]) -> list[dict[str, VariantSettings]]:

@@ -117,6 +117,7 @@ def summarise(frames: Columns, samples: Columns, screen: Screen | None, pose: Po
         "data_loss": float(np.mean(~has_gaze)),
         "no_face": float(np.mean(frames["face"] == 0)),
         "blinking": float(np.mean(frames["blink"] == 1)),
+        "eyes_hidden": float(np.mean(frames["eye_state"] == "hidden")),
     }
 
 

@@ -27,6 +27,7 @@ QUALITY = _NAMES | {
     "data_loss": ("data loss", ".1%"),
     "no_face": ("no face", ".1%"),
     "blinking": ("blinking", ".1%"),
+    "eyes_hidden": ("eyes hidden", ".1%"),
     "damaged_frames": ("damaged frames", "d"),
 }
 HEAD = _NAMES | {

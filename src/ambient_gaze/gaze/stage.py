@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.eyes.blinks import BlinkDetector
+from ambient_gaze.eyes.blinks import BlinkDetector, EyeState
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.network import EyeNetwork
 from ambient_gaze.eyes.reading import Reading
@@ -33,9 +33,13 @@ LONGEST_BLINK_NS, BLINK_DOUBLING_NS = 500_000_000, 200_000_000
 
 @dataclass(frozen=True, eq=False)
 class GazeResult:
-    gaze: Gaze | None  # None while the eyes stay shut, and until a method that needs labels has enough
-    blink: bool
+    gaze: Gaze | None  # None while the eyes are hidden or stay shut, and until a method that needs labels has enough
+    eye_state: EyeState | None  # None with no face
     closure: float  # 0 open, 1 shut
+
+    @property
+    def blink(self) -> bool:
+        return self.eye_state == EyeState.BLINKING
 
 
 class GazeStage:
@@ -122,12 +126,10 @@ class GazeStage:
         if eyes.person != self._person:
             self._meet(eyes.person)
         reading = self._network.read(eyes)
-        blink = self._blinks.update(reading)
-        if not blink:
-            self._last_gaze = self._estimator.estimate(reading)
-        result = GazeResult(_held(self._last_gaze, eyes) if blink else self._last_gaze, blink, reading.closure)
+        eye_state = self._blinks.update(reading)
+        result = GazeResult(self._gaze_for(reading, eye_state), eye_state, reading.closure)
         self._seen.append((reading, result))
-        if self._maps and not (blink or self.frozen):
+        if self._maps and eye_state == EyeState.OPEN and not self.frozen:
             self._watch(reading)
         self._learn_what_is_due()
         if self._live:
@@ -168,6 +170,12 @@ class GazeStage:
             self._keeper.estimator if person == OWNER else new_estimator(self.settings, self.screen, self._live)
         )
 
+    def _gaze_for(self, reading: Reading, eye_state: EyeState) -> Gaze | None:
+        if eye_state == EyeState.BLINKING:
+            return _held(self._last_gaze, reading.eyes)
+        self._last_gaze = self._estimator.estimate(reading) if eye_state == EyeState.OPEN else None
+        return self._last_gaze
+
     def _move_time_to(self, stamp_ns: int) -> None:
         if self._seen and stamp_ns < self._seen[-1][0].eyes.stamp_ns:
             self._seen.clear()
@@ -190,7 +198,8 @@ class GazeStage:
             reading, result = min(self._seen, key=lambda seen: abs(seen[0].eyes.stamp_ns - label.stamp_ns))
             target_m = self._target_m(label)
             in_time = abs(reading.eyes.stamp_ns - label.stamp_ns) <= LOST_FRAME_NS
-            if target_m is None or not in_time or result.blink or reading.eyes.person != self._person:
+            is_open = result.eye_state == EyeState.OPEN
+            if target_m is None or not in_time or not is_open or reading.eyes.person != self._person:
                 continue
             if result.gaze:
                 cosine = result.gaze.direction @ unit(target_m - result.gaze.origin_m)
@@ -213,7 +222,7 @@ class GazeStage:
             reading
             for reading, result in self._seen
             if 0 <= last.eyes.stamp_ns - reading.eyes.stamp_ns <= RECENT_NS
-            and not result.blink
+            and result.eye_state == EyeState.OPEN
             and reading.eyes.person == last.eyes.person
         ]
 

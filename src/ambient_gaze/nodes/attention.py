@@ -70,7 +70,7 @@ class AttentionNode(StageNode):
             self._began_ns = state.stamp_ns
         self._state, self._heard_ns = state, self.now_ns()
         self._check_frames(state.stamp_ns - self._began_ns)
-        attention = self._stage.process(state.stamp_ns, state.gaze, state.blink, self._screen_pose)
+        attention = self._stage.process(state.stamp_ns, state.gaze, state.eye_state, self._screen_pose)
         self._report_attention(attention, attention.events)
         if self.is_watched(STATE):
             self.publish(STATE, wire.state_message(attention, message.header))

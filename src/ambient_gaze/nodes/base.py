@@ -110,6 +110,16 @@ class StageNode(Node):
             log = rclpy_implementation.rclpy_logging_rcutils_log
             log(LoggingSeverity.WARN, self.get_logger().name, text, "warn", __file__, 0)
 
+    def set_problem(self, key: str, text: str) -> None:
+        """Say what is wrong now; with no text, that it is so no longer."""
+        if text:
+            self.problems[key] = text
+        else:
+            self.problems.pop(key, None)
+
+    def review(self) -> None:
+        """Called before each report, to bring `problems` up to date."""
+
     def figures(self) -> Mapping[str, Any]:
         """A node's own values for /diagnostics."""
         return {}
@@ -139,10 +149,9 @@ class StageNode(Node):
         traffic, self._traffic = self._traffic.copy(), Counter()
         for name, check in self._needed.items():
             self._silences[name] = 0 if traffic[name] else self._silences[name] + 1
-            if self._silences[name] < PATIENCE:
-                self.problems.pop(name, None)
-            else:
-                self.problems[name] = f"waiting for {self.resolve_topic_name(name)}: {check}"
+            is_silent = self._silences[name] >= PATIENCE
+            self.set_problem(name, f"waiting for {self.resolve_topic_name(name)}: {check}" if is_silent else "")
+        self.review()
         problems = dict(self.problems)
         for key, text in problems.items():
             self.warn(text, key)

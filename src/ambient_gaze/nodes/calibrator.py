@@ -92,7 +92,7 @@ class CalibratorNode(StageNode):
         pose = self._screen_pose or routine.screen.pose()
         if glimpse and glimpse.state:
             self._owner_seen = glimpse.state.person == OWNER
-            sight = Sight(glimpse.frame.stamp_ns, pose, glimpse.head, glimpse.gaze, glimpse.state.blink)
+            sight = Sight(glimpse.frame.stamp_ns, pose, glimpse.head, glimpse.gaze, glimpse.state.eye_state)
         else:
             sight = Sight(glimpse.frame.stamp_ns if glimpse else routine.sight.stamp_ns, pose)
         self._teach(routine.see(sight))
@@ -105,6 +105,8 @@ class CalibratorNode(StageNode):
         if glimpse is None or routine.step is not routine.placing:
             return draw_page(routine, self._page_px, None, [])
         checks = check_placement(glimpse.frame, glimpse.head)
+        if glimpse.state and glimpse.state.eyes_hidden:
+            checks.append(Check("Eyes", False, "Hidden: take off sunglasses, or what covers them"))
         if glimpse.head and not self._owner_seen:
             checks.append(Check("Profile", False, "It is someone else's: leave, and name another"))
         return draw_page(routine, self._page_px, cv2.flip(glimpse.annotated, 1), checks)

@@ -9,6 +9,7 @@ from std_msgs.msg import Float64MultiArray, Header, MultiArrayDimension, String
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
+from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, Eyes
 from ambient_gaze.gaze.estimator import Gaze
 from ambient_gaze.geometry.camera import Camera
@@ -39,12 +40,20 @@ class GazeState:
     stamp_ns: int
     frame_id: str
     gaze: Gaze | None
-    blink: bool = False
+    eye_state: EyeState | None = EyeState.OPEN
     closure: float = 0.0
     person: int = 0
     labels_learned: int = 0
     error_deg: float | None = None
     frozen: bool = False
+
+    @property
+    def blink(self) -> bool:
+        return self.eye_state == EyeState.BLINKING
+
+    @property
+    def eyes_hidden(self) -> bool:
+        return self.eye_state == EyeState.HIDDEN
 
 
 def gaze_state_message(state: GazeState) -> JointState:
@@ -53,6 +62,7 @@ def gaze_state_message(state: GazeState) -> JointState:
         numbers.update(zip(_RAY_NAMES, [*gaze.origin_m, *gaze.direction, *gaze.direction_covariance.flat], strict=True))
         if gaze.point_px is not None and gaze.covariance_px2 is not None:
             numbers.update(zip(_POINT_NAMES, [*gaze.point_px, *gaze.covariance_px2.flat], strict=True))
+    numbers["eyes_hidden"] = state.eyes_hidden
     known = {name: value for name, value in numbers.items() if value is not None}
     return messages.numbers_message(known, messages.header(state.stamp_ns, state.frame_id))
 
@@ -68,7 +78,8 @@ def gaze_state_from(message: JointState) -> GazeState:
     person, blink, learned, frozen = (int(numbers[name]) for name in _STATE_NAMES)
     closure, error_deg = numbers.get("closure", 0.0), numbers.get("error_deg")
     frame_id = message.header.frame_id
-    return GazeState(stamp_ns, frame_id, gaze, bool(blink), closure, person, learned, error_deg, bool(frozen))
+    eye_state = EyeState.HIDDEN if numbers.get("eyes_hidden") else EyeState.BLINKING if blink else EyeState.OPEN
+    return GazeState(stamp_ns, frame_id, gaze, eye_state, closure, person, learned, error_deg, bool(frozen))
 
 
 def ray_message(gaze: Gaze, head: Pose, header: Header) -> PoseStamped:

@@ -1,5 +1,6 @@
 """The gaze_estimator node."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from std_msgs.msg import Bool, Empty, Float64MultiArray, Header, String
 
 from ambient_gaze.desktop.monitors import find_monitor
 from ambient_gaze.errors import InputError, ProfileError
+from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.gaze.stage import GazeResult, GazeStage
 from ambient_gaze.geometry.pose import Pose
@@ -21,6 +23,8 @@ from ambient_gaze.nodes.settings import GazeEstimatorSettings, ScreenSettings
 from ambient_gaze.recordings.camera_info import camera_from_message
 from ambient_gaze.recordings.screen_file import read_screen
 from ambient_gaze.recordings.settings import known_mirroring
+
+_FACE_GONE_S = 2.0
 
 
 class GazeEstimatorNode(StageNode):
@@ -49,6 +53,8 @@ class GazeEstimatorNode(StageNode):
         self._stage = GazeStage(self.settings, self._own_screen, live=True)
         self._latest: Header | None = None
         self._screen_pose: Pose | None = None
+        self._eye_state: EyeState | None = None
+        self._seen_s = 0.0
         self._has_camera = self._told_to_freeze = False
         self._refused = False  # a profile that does not suit the camera or the screen is left untouched
         self.subscribe(topics.USED_CAMERA, self._on_camera)
@@ -72,7 +78,19 @@ class GazeEstimatorNode(StageNode):
         stage = self._stage
         error = "unknown" if stage.error_deg is None else f"{stage.error_deg:.2f}"
         screen = f"{stage.screen.width_px}x{stage.screen.height_px}" if stage.screen else "none"
-        return {"labels learned": stage.labels_learned, "error (deg)": error, "frozen": stage.frozen, "screen": screen}
+        return {
+            "labels learned": stage.labels_learned,
+            "error (deg)": error,
+            "frozen": stage.frozen,
+            "screen": screen,
+            "eyes": "not seen" if self._eye_state is None else self._eye_state.name.lower(),
+        }
+
+    def review(self) -> None:
+        if time.monotonic() - self._seen_s > _FACE_GONE_S:
+            self._eye_state = None
+        is_hidden = self._eye_state == EyeState.HIDDEN
+        self.set_problem("eyes", "the eyes are hidden, as by sunglasses, so there is no gaze" if is_hidden else "")
 
     def finish(self) -> None:
         if self._refused:
@@ -95,6 +113,7 @@ class GazeEstimatorNode(StageNode):
         else:
             self.problems.pop("screen", None)
             self._publish(eyes, result, crops.header)
+            self._eye_state, self._seen_s = result.eye_state, time.monotonic()
 
     def _publish(self, eyes: Eyes, result: GazeResult, header: Header) -> None:
         stage, gaze = self._stage, result.gaze
@@ -109,7 +128,7 @@ class GazeEstimatorNode(StageNode):
         if gaze and self.is_watched(topics.GAZE_RAY):
             self.publish(topics.GAZE_RAY, conversions.ray_message(gaze, eyes.head, header))
         if self.is_watched(topics.GAZE_STATE):
-            seen = (eyes.stamp_ns, header.frame_id, gaze, result.blink, result.closure, eyes.person)
+            seen = (eyes.stamp_ns, header.frame_id, gaze, result.eye_state, result.closure, eyes.person)
             state = conversions.GazeState(*seen, stage.labels_learned, stage.error_deg, stage.frozen)
             self.publish(topics.GAZE_STATE, conversions.gaze_state_message(state))
 

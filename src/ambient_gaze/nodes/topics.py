@@ -63,8 +63,8 @@ GAZE_RAY = Topic("gaze/ray", PoseStamped, "From between the eyes, x along the ga
 GAZE_STATE = Topic(
     "gaze/state",
     JointState,
-    "For each frame with a face: `blink`, `closure`, `person`, `frozen`, `labels_learned`, `error_deg`, and the ray "
-    "and point with their covariances.",
+    "For each frame with a face: `blink`, `eyes_hidden`, `closure`, `person`, `frozen`, `labels_learned`, "
+    "`error_deg`, and the ray and point with their covariances.",
 )
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, "Each node's state, once a second.", EVENTS)
 

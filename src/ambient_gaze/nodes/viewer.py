@@ -93,6 +93,8 @@ def _status(glimpse: Glimpse | None) -> str:
         return "Waiting for the camera"
     if glimpse.state is None:
         return "No face"
+    if glimpse.state.eyes_hidden:
+        return "Eyes hidden"
     if glimpse.state.person != OWNER:
         return "Someone else: not saved"
     if glimpse.gaze is None and not glimpse.state.blink:

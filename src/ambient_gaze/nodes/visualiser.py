@@ -40,6 +40,8 @@ class VisualiserNode(StageNode):
         words = "no face" if state is None else f"person {state.person}, {state.labels_learned} labels learned"
         if state and state.blink:
             words += ", blink"
+        if state and state.eyes_hidden:
+            words += ", eyes hidden"
         em = max(12, image.shape[0] / 32)
         pen.fill(image, pen.rectangle((0, 0), (image.shape[1], 2 * em)), pen.BACKGROUND, 0.6)
         pen.text(image, words, (em, em), em)

@@ -1,6 +1,7 @@
 """The tables that `track` and `evaluate` write: a row for every input frame, and a row for every event."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from ambient_gaze.attention.events import Attention, Event
@@ -25,7 +26,8 @@ _FORMATS = {
     "dwell_s": "%.3f",
 }
 NUMBER_COLUMNS = tuple(_FORMATS)
-FRAME_HEADER = ",".join((*NUMBER_COLUMNS, "region"))
+TEXT_COLUMNS = ("region", "eye_state")
+FRAME_HEADER = ",".join((*NUMBER_COLUMNS, *TEXT_COLUMNS))
 EVENT_COLUMNS = ("kind", "start_s", "end_s", "duration_s", "region", *POINT, *DIRECTION)
 _ROW_FORMAT = ",".join(_FORMATS.values())
 _NONE = [math.nan]
@@ -46,8 +48,14 @@ def frame_numbers(moment: Moment, head: Head | None, result: GazeResult, attenti
     return [moment.index, moment.elapsed_s, head is not None, *pose, *point, result.blink, *ray, *focus]
 
 
-def frame_line(numbers: list[float], region: str) -> str:
-    return f"{(_ROW_FORMAT % tuple(numbers)).replace('nan', '')},{region and text_cell(region)}\n"
+def frame_texts(result: GazeResult, attention: Attention | None) -> tuple[str, str]:
+    """The values of TEXT_COLUMNS."""
+    return attention.region if attention else "", "" if result.eye_state is None else result.eye_state.name.lower()
+
+
+def frame_line(numbers: list[float], texts: Sequence[str]) -> str:
+    region, eye_state = texts
+    return f"{(_ROW_FORMAT % tuple(numbers)).replace('nan', '')},{region and text_cell(region)},{eye_state}\n"
 
 
 def event_row(event: Event, moment: Moment) -> dict[str, Any]:

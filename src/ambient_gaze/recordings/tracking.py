@@ -12,7 +12,7 @@ from ambient_gaze.gaze.stage import GazeResult, GazeStage
 from ambient_gaze.head.state import Head
 from ambient_gaze.pipeline import NO_EYES, Pipeline
 from ambient_gaze.recordings.recording import Moment
-from ambient_gaze.recordings.track_table import event_row, frame_numbers
+from ambient_gaze.recordings.track_table import event_row, frame_numbers, frame_texts
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True, eq=False)
 class Row:
     numbers: list[float]  # of NUMBER_COLUMNS
-    region: str
+    texts: tuple[str, str]  # of TEXT_COLUMNS
 
 
 class RowMaker:
@@ -36,13 +36,13 @@ class RowMaker:
 
     def row(self, moment: Moment, head: Head | None, result: GazeResult) -> Row:
         if self.attention is None:
-            return Row(frame_numbers(moment, head, result, None), "")
-        attention = self.attention.process(moment.stamp_ns, result.gaze, result.blink, self._stage.screen_pose())
+            return Row(frame_numbers(moment, head, result, None), frame_texts(result, None))
+        attention = self.attention.process(moment.stamp_ns, result.gaze, result.eye_state, self._stage.screen_pose())
         # When time is set back, the events that this ends belong to the frames before.
         clock = self._moment if self._moment and moment.stamp_ns < self._moment.stamp_ns else moment
         self.events += [event_row(event, clock) for event in attention.events]
         self._moment = moment
-        return Row(frame_numbers(moment, head, result, attention), attention.region)
+        return Row(frame_numbers(moment, head, result, attention), frame_texts(result, attention))
 
     def rectangles(self) -> dict[str, Rectangle]:
         regions = self.attention.scene.regions if self.attention else {}

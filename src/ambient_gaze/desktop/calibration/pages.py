@@ -29,6 +29,8 @@ def draw_page(routine: Routine, size_px: tuple[int, int], mirror: Array | None, 
             page.centred("Paused: the camera cannot see your face", 9, colour=pen.TARGET)
         elif isinstance(step, Notice):
             page.footer("Press Space or click to go on")
+        elif not routine.sight.has_eyes:
+            page.centred("Paused: the camera cannot see your eyes", 9, colour=pen.TARGET)
     return page.image
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.gaze.estimator import Gaze
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
@@ -24,7 +25,16 @@ class Sight:
     screen_pose: Pose
     head: Pose | None = None
     gaze: Gaze | None = None
-    blink: bool = False
+    eye_state: EyeState | None = None
+
+    @property
+    def blink(self) -> bool:
+        return self.eye_state == EyeState.BLINKING
+
+    @property
+    def has_eyes(self) -> bool:
+        """Whether a face is tracked whose eyes are not hidden."""
+        return self.head is not None and self.eye_state != EyeState.HIDDEN
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +80,7 @@ class Notice(Step):
 
 
 class Dots(Step):
-    """A dot's clock stops for a blink, and starts again when the face was lost."""
+    """A dot's clock stops for a blink, and starts again when the face was lost or the eyes were hidden."""
 
     def __init__(self, points_px: Array, dot_time_s: float) -> None:
         self.points_px, self._dot_time_s = points_px, dot_time_s
@@ -78,9 +88,9 @@ class Dots(Step):
         self.last: Sight | None = None  # of the latest label
 
     def see(self, sight: Sight, elapsed_s: float) -> Label | None:
-        if sight.head is None:
+        if not sight.has_eyes:
             self._held = min(self._held, GLIDE_SHARE)
-        if sight.head is None or sight.blink:
+        if not sight.has_eyes or sight.blink:
             return None
         self._held += elapsed_s / self._dot_time_s
         if self._held < 1:
@@ -138,7 +148,7 @@ class HeadTurns(Step):
 
     def see(self, sight: Sight, elapsed_s: float) -> Label | None:
         centre, screen = self._dots.last, self._screen
-        if sight.head is None or centre is None or centre.head is None:
+        if sight.head is None or not sight.has_eyes or centre is None or centre.head is None:
             self._held = 0.0
             return None
         centre_m = sight.screen_pose.apply(screen.to_metres(self._dots.points_px[-1]))
@@ -173,7 +183,7 @@ class ClickGame(Step):
         self._radius_px = GAME_TARGET_RADIUS_PX * max(1.0, screen.height_px / 1080)
 
     def click(self, point_px: Array, sight: Sight) -> Label | None:
-        if sight.head is None or np.linalg.norm(point_px - self._targets_px[self._index]) > self._radius_px:
+        if not sight.has_eyes or np.linalg.norm(point_px - self._targets_px[self._index]) > self._radius_px:
             return None
         self._index += 1
         self.done = self._index == len(self._targets_px)
