@@ -11,7 +11,8 @@ from ai_edge_litert import schema_py_generated as schema
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX
-from ambient_gaze.eyes.network import NETWORK_FILE
+from ambient_gaze.eyes.network import NETWORK_FILE, UNREADABLE_LOGIT
+from tools.eye_network.model import GATE_STEEPNESS
 
 _RELU, _NONE = schema.ActivationFunctionType.RELU, schema.ActivationFunctionType.NONE
 _TYPES = {"float32": schema.TensorType.FLOAT32, "float16": schema.TensorType.FLOAT16, "int32": schema.TensorType.INT32}
@@ -82,9 +83,18 @@ class Graph:
     def reshape(self, tensor: int, shape: tuple[int, ...]) -> int:
         return self.apply("RESHAPE", [tensor, self.tensor((len(shape),), np.int32(shape))], shape)
 
-    def columns(self, row: int, first: int, count: int) -> int:
-        start, size = self.tensor((2,), np.int32([0, first])), self.tensor((2,), np.int32([1, count]))
-        return self.apply("SLICE", [row, start, size], (1, count))
+    def columns(self, rows: int, first: int, count: int) -> int:
+        shape = (self._tensors[rows].shape[0], count)
+        start, size = self.tensor((2,), np.int32([0, first])), self.tensor((2,), np.int32(shape))
+        return self.apply("SLICE", [rows, start, size], shape)
+
+    def gate(self, rows: int, logits: int) -> int:
+        """Each row, faded to nothing where its logit is above UNREADABLE_LOGIT."""
+        limit, steepness = (self.tensor((1,), np.float32([value])) for value in (UNREADABLE_LOGIT, GATE_STEEPNESS))
+        shape = self._tensors[logits].shape
+        margins = self.apply("SUB", [limit, logits], shape, "SubOptions")
+        shares = self.apply("LOGISTIC", [self.apply("MUL", [margins, steepness], shape, "MulOptions")], shape)
+        return self.apply("MUL", [rows, shares], self._tensors[rows].shape, "MulOptions")
 
     def serialise(self, inputs: list[int], outputs: list[int]) -> bytes:
         graph = _table("SubGraph", tensors=self._tensors, inputs=inputs, outputs=outputs, operators=self._operators)
@@ -109,14 +119,16 @@ def export(weights: Mapping[str, Array]) -> bytes:
     for layer in sorted({int(name.split(".")[1]) for name in weights if name.startswith("trunk.")}):
         name = f"trunk.{layer}"
         maps = graph.convolve(maps, name, 2) if f"{name}.0.weight" in weights else graph.residual(maps, name)
-    each = graph.flatten(graph.dense(graph.flatten(maps, 2), "eye"), 1)
+    each = graph.dense(graph.flatten(maps, 2), "eye")
+    states = graph.dense(graph.dense(each, "lids"), "state", _NONE)
+    read = graph.flatten(graph.gate(each, graph.columns(states, 1, 1)), 1)
     joined = graph.apply(
-        "CONCATENATION", [each, facing], (1, weights["both.weight"].shape[1]), "ConcatenationOptions", axis=1
+        "CONCATENATION", [read, facing], (1, weights["both.weight"].shape[1]), "ConcatenationOptions", axis=1
     )
     hidden = graph.apply(
         "TANH", [graph.dense(graph.dense(joined, "both"), "hidden", _NONE)], (1, len(weights["hidden.bias"]))
     )
-    return graph.serialise([given], [graph.dense(hidden, "out", _NONE), hidden])
+    return graph.serialise([given], [graph.dense(hidden, "out", _NONE), hidden, states])
 
 
 def main() -> None:

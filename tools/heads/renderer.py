@@ -1,5 +1,6 @@
 """Draws heads with OpenGL through EGL, which needs no display."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from ambient_gaze.geometry.pose import FACING_CAMERA, Pose, unit
 from tools.heads.anny import HeadMesh
 from tools.heads.looks import Uniforms
 
-_SHADOW_PX, _SHADOW_REACH_MM, _TILES = 256, 130.0, 6
+_SHADOW_PX, _SHADOW_REACH_MM = 256, 130.0
 _STRAIGHT_AHEAD = np.array([[1.0, 0, 0], [1.0, 0, 0]])
 _DEPTH_ONLY = "#version 330\nvoid main() {}"
 
@@ -32,15 +33,16 @@ class Shot:
 
 
 class Renderer:
-    """Draws up to 36 shots of one person at a time, as tiles of one picture, since reading back is slow."""
+    """Draws all the shots of one person at once, as tiles of one picture, since reading back is slow."""
 
-    def __init__(self, mesh: HeadMesh, width_px: int, height_px: int) -> None:
+    def __init__(self, mesh: HeadMesh, width_px: int, height_px: int, most_shots: int = 36) -> None:
         self._mesh, self._size = mesh, (width_px, height_px)
+        self._side = side = math.ceil(math.sqrt(most_shots))  # in tiles
         self._gl = gl = moderngl.create_standalone_context(backend="egl")
         vertex, fragment = ((Path(__file__).parent / f"head.{end}").read_text() for end in ("vert", "frag"))
         self._colour, self._depth = gl.program(vertex, fragment), gl.program(vertex, _DEPTH_ONLY)
-        self._picture = gl.simple_framebuffer((width_px * _TILES, height_px * _TILES))
-        shadows = gl.depth_texture((_SHADOW_PX * _TILES,) * 2)
+        self._picture = gl.simple_framebuffer((width_px * side, height_px * side))
+        shadows = gl.depth_texture((_SHADOW_PX * side,) * 2)
         self._shadow_map = gl.framebuffer(depth_attachment=shadows)
         white_noise = np.random.default_rng(0).random((256, 256), np.float32)
         smooth_noise = cv2.resize(white_noise, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
@@ -62,13 +64,13 @@ class Renderer:
                 gl.vertex_array(self._depth, [(moving, "3f 12x", "in_position")], skin),
                 gl.vertex_array(self._colour, [(moving, "3f 3f", "in_position", "in_normal"), fixed], everything),
             )
-            for moving in (gl.buffer(reserve=count * 24, dynamic=True) for _ in range(_TILES**2))
+            for moving in (gl.buffer(reserve=count * 24, dynamic=True) for _ in range(most_shots))
         ]
         gl.enable(moderngl.DEPTH_TEST)
 
     def draw(self, neutral_m: Array, look: Uniforms, shots: Sequence[Shot]) -> list[Array]:
         """BGR pictures of the person whose face at rest is `neutral_m`, on plain grey."""
-        corners = [np.array(divmod(index, _TILES)[::-1]) for index in range(len(shots))]
+        corners = [np.array(divmod(index, self._side)[::-1]) for index in range(len(shots))]
         lights = [self._turned(shot) for shot in shots]
         self._shadow_map.use()
         self._shadow_map.clear(depth=1.0)
@@ -85,8 +87,8 @@ class Renderer:
         _set(self._colour, look | {"centres": centres_m * 1000})
         for shot, light, corner, (_, _, colour) in zip(shots, lights, corners, self._tiles, strict=False):
             self._picture.viewport = (*(corner * self._size).tolist(), *self._size)
-            to_tile = np.diag([0.5 / _TILES, 0.5 / _TILES, 0.5, 1])
-            to_tile[:3, 3] = *(corner + 0.5) / _TILES, 0.5
+            to_tile = np.diag([0.5 / self._side, 0.5 / self._side, 0.5, 1])
+            to_tile[:3, 3] = *(corner + 0.5) / self._side, 0.5
             view = {
                 "to_clip": _camera_view(shot.camera, shot.pose).T,
                 "to_shadow": (to_tile @ _light_view(light["key"])).T,

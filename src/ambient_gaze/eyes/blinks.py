@@ -4,9 +4,13 @@ from enum import IntEnum
 
 from ambient_gaze.eyes.reading import Reading
 
-SHUT, OPEN_AGAIN = 0.2, 0.06  # closure above this person's usual one
+# Closures above this person's usual one. Chosen on ZJU Eyeblink, as filmed and made smaller, darker and slower.
+SHUT, OPEN_AGAIN = 0.12, 0.04
 USUAL_STEP_PER_S = 0.1
-HIGHEST_USUAL = 0.4  # narrow eyes read as partly closed, but shut eyes never become the usual
+LONGEST_BLINK_S = 0.5
+# Eyes that cannot be read are shut if their closure is above this, and otherwise covered.
+SHUT_AT_FIRST, SHUT_FOR_LONG = 0.3, 0.6
+LONGEST_RETURN_S = 0.3  # a glimpse through dark lenses does not count
 
 
 class EyeState(IntEnum):
@@ -17,16 +21,39 @@ class EyeState(IntEnum):
 
 class BlinkDetector:
     def __init__(self) -> None:
-        self._usual, self._blinking = 0.0, False
+        self._state, self._state_s = EyeState.OPEN, 0.0
+        self._readable_s = 0.0  # for how long an eye could be read without a break
+        self._usual = 0.0
         self._stamp_ns = 0
 
     def update(self, reading: Reading) -> EyeState:
-        if not reading.is_read.any():
-            self._blinking = False
-            return EyeState.HIDDEN
         elapsed_s, self._stamp_ns = min(abs(reading.eyes.stamp_ns - self._stamp_ns) / 1e9, 0.2), reading.eyes.stamp_ns
-        excess = reading.closure - self._usual
-        step = USUAL_STEP_PER_S * elapsed_s  # a running median
-        self._usual = min(self._usual + min(max(excess, -step), step), HIGHEST_USUAL)
-        self._blinking = excess > (OPEN_AGAIN if self._blinking else SHUT)
-        return EyeState.BLINKING if self._blinking else EyeState.OPEN
+        self._state_s += elapsed_s
+        if reading.is_read.any():
+            self._readable_s += elapsed_s
+            state = self._of_readable_eyes(reading.closure, elapsed_s)
+        else:
+            self._readable_s = 0.0
+            state = self._of_unreadable_eyes(reading.closure)
+        if state is not self._state:
+            self._state, self._state_s = state, 0.0
+        return state
+
+    def _of_readable_eyes(self, closure: float, elapsed_s: float) -> EyeState:
+        is_blinking = self._state is EyeState.BLINKING
+        if self._state is EyeState.HIDDEN:
+            if self._readable_s < min(LONGEST_RETURN_S, self._state_s / 2):
+                return EyeState.HIDDEN
+            self._usual = closure
+        elif is_blinking and min(self._readable_s, self._state_s) > LONGEST_BLINK_S:
+            self._usual = closure  # the eyes are narrow, as in a smile, and not shut
+        excess, step = closure - self._usual, USUAL_STEP_PER_S * elapsed_s
+        self._usual += min(max(excess, -5 * step), step)  # lids rest near the widest that they open
+        return EyeState.BLINKING if excess > (OPEN_AGAIN if is_blinking else SHUT) else EyeState.OPEN
+
+    def _of_unreadable_eyes(self, closure: float) -> EyeState:
+        if self._state is EyeState.OPEN:
+            is_shut = closure > SHUT_AT_FIRST
+        else:
+            is_shut = self._state is EyeState.BLINKING and (self._state_s < LONGEST_BLINK_S or closure > SHUT_FOR_LONG)
+        return EyeState.BLINKING if is_shut else EyeState.HIDDEN

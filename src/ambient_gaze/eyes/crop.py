@@ -65,7 +65,7 @@ def from_angles(angles_rad: Array) -> Array:
 def crop_eyes(frame: Frame, head: Pose, person: int = 0, size: float = 1.0) -> Eyes:
     """Each eye covers 48 x 36 mm times the face's `size`, and has a fixed mean grey and deviation."""
     corners_m = head.apply(size * EYE_CENTRES_M)[:, None] + size * _CORNERS_M @ view_axes(head)[:, :2].T
-    crops = [_level(_warp(frame.image, corners_px)) for corners_px in frame.camera.project(corners_m)]
+    crops = [levelled(_warp(frame.image, corners_px)) for corners_px in frame.camera.project(corners_m)]
     return Eyes(frame.stamp_ns, cv2.hconcat(crops), head, person)
 
 
@@ -84,7 +84,8 @@ def _warp(image: Array, corners_px: Array) -> Array:
     return cv2.warpPerspective(patch, to_patch, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _level(crop: Array) -> Array:
+def levelled(crop: Array) -> Array:
+    """One eye's crop as uint8, with the fixed mean grey and deviation."""
     mean, deviation = (value.item() for value in cv2.meanStdDev(crop))
     gain = GREY_DEVIATION / (deviation + 0.5)
     return cv2.addWeighted(crop, gain, crop, 0.0, MEAN_GREY - gain * mean, dtype=cv2.CV_8U)

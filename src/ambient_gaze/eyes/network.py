@@ -1,17 +1,18 @@
-"""Runs the eye network, which `tools/eye_network` trains on rendered people."""
+"""Runs the eye network, which `tools/eye_network` trains on synthetic people."""
 
-import math
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, GREY_DEVIATION, MEAN_GREY, Eyes
 from ambient_gaze.eyes.reading import Reading
 
 NETWORK_FILE = Path(__file__).with_name("eye_network.tflite")
 # The network works on numbers near one; these take its inputs and outputs to and from their units.
 ANGLE_RAD, BASIS_SCALE, FACING_SCALE, LOG_DEVIATION_OFFSET = 0.3, 0.1, 4.0, -2.5
+UNREADABLE_LOGIT = 1.5  # above this, the network leaves an eye out
 _STANDARD_GREY = ((np.arange(256) - MEAN_GREY) / GREY_DEVIATION).astype(np.float32)
 
 
@@ -27,13 +28,23 @@ class EyeNetwork:
         grey = cv2.LUT(eyes.image, _STANDARD_GREY)
         self._eyes[0], self._eyes[1] = grey[:, :EYE_WIDTH_PX], grey[:, : EYE_WIDTH_PX - 1 : -1]
         self._input[0, -2:] = FACING_SCALE * eyes.facing
-        (outputs,), (features,) = self._network(self._input)
-        outputs = outputs.astype(float)
+        (outputs,), (features,), logits = self._network(self._input)
+        outputs, (closure_logits, unreadable_logits) = outputs.astype(float), logits.T
+        is_read = unreadable_logits < UNREADABLE_LOGIT
         return Reading(
             eyes,
             angles_rad=ANGLE_RAD * outputs[:2],
             deviation_rad=ANGLE_RAD * np.exp(outputs[2:4] + LOG_DEVIATION_OFFSET),
-            closure=0.5 + 0.5 * math.tanh(outputs[4] / 2),
+            closure=_closure_of_both(closure_logits, is_read),
             features=features,
-            basis_rad=ANGLE_RAD * BASIS_SCALE * outputs[5:].reshape(2, -1),
+            basis_rad=ANGLE_RAD * BASIS_SCALE * outputs[4:].reshape(2, -1),
+            is_read=is_read,
         )
+
+
+def _closure_of_both(logits: Array, is_read: Array) -> float:
+    """A blink shuts both eyes, so one that is shut or covered by itself does not count. A covered eye reads as 0."""
+    closures = 0.5 + 0.5 * np.tanh(logits / 2)
+    if is_read.all():
+        return float(min(closures.mean(), 2 * closures.min()))
+    return float(closures[is_read].item() if is_read.any() else closures.max())
