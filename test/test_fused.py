@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.linalg import null_space
-from simulated_gazer import SCREEN, Gazer
+from simulated_gazer import FRAME_NS, SCREEN, Gazer
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct
 
@@ -9,6 +9,7 @@ from ambient_gaze.gaze.fused import model
 from ambient_gaze.gaze.fused.features import GROUPS, describe, misalignments
 from ambient_gaze.gaze.fused.model import Model
 from ambient_gaze.gaze.fused.placement import placed, placement_jacobian
+from ambient_gaze.gaze.fused.smoothing import Smoother
 from ambient_gaze.gaze.fused.watching import MAP_COLUMNS, MAP_ROWS, tilt
 from ambient_gaze.geometry.pose import unit
 from ambient_gaze.saliency.maps import SaliencyMap
@@ -112,6 +113,13 @@ def test_smoothing_steadies_a_fixation_and_does_not_lag_a_saccade():
     steps_px = {name: np.linalg.norm(np.diff(track[10:60], axis=0), axis=1).mean() for name, track in tracks.items()}
     assert steps_px[True] < 0.35 * steps_px[False]
     assert np.linalg.norm(tracks[True][60] - tracks[False][60]) < 5
+
+
+def test_a_saccade_smaller_than_the_networks_doubt_passes_at_once_if_the_readings_are_steady():
+    smoother, rng, noise_rad2 = Smoother(), np.random.default_rng(0), np.radians([3.0, 3.0]) ** 2
+    for frame, true_deg in enumerate([0.0] * 30 + [2.5]):
+        angles_rad = smoother.update(frame * FRAME_NS, np.radians(true_deg + rng.normal(0, 0.1, 2)), noise_rad2)
+    assert np.degrees(angles_rad) == pytest.approx(2.5, abs=0.3)
 
 
 def test_a_live_estimator_ends_where_an_offline_one_does():
