@@ -36,7 +36,7 @@ def time_stages(settings, has_stimulus):
         ("crop", pipeline, "crop_eyes"),
         ("eye network", EyeNetwork, "read"),
         ("estimate", estimator, "estimate"),
-        ("learn", GazeStage, "_learn_what_is_due"),
+        ("learn", GazeStage, "_teach"),
         ("learn", estimator, "watch"),
     ]
     if has_stimulus:

@@ -227,10 +227,3 @@ def test_a_rectified_topic_takes_the_projection_matrix_of_a_calibration_file(tmp
     (tmp_path / "raw.yaml").write_text(yaml.safe_dump(values))
     (moment,) = moments(write_bag(tmp_path / "bag", [(topic, image(0))]), camera_info=str(tmp_path / "raw.yaml"))
     assert (moment.frame.camera.focal_px, moment.frame.camera.is_pinhole) == (60 if rectified else 78, rectified)
-
-
-def test_a_bags_labels_in_other_units_are_left_out_by_name(tmp_path, caplog):
-    labels = [("/labels/click", point(0, (0.4, 0.7))), ("/labels/target", point(0, (200, -50, 100), "optical"))]
-    (moment,) = moments(write_bag(tmp_path / "bag", [SCREEN, FRAMES[0], *labels]))
-    assert not moment.labels
-    assert "give pixels" in caplog.text and "give metres" in caplog.text

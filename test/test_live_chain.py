@@ -18,12 +18,17 @@ from ambient_gaze.gaze.profile import read_profile
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.labels.label import Label
 from ambient_gaze.nodes import conversions, messages, topics
+from ambient_gaze.nodes.label_status import notes_from
 from ambient_gaze.pipeline import Pipeline, PipelineSettings
 from ambient_gaze.recordings.camera_info import read_camera
 from ambient_gaze.recordings.images import image_from_message
 from ambient_gaze.recordings.screen_file import read_screen
 
 SCREEN = read_screen(sample.SCREEN)
+
+
+def figures_of(status):
+    return {pair.key: pair.value for pair in status.values}
 
 
 def miss_px(point_message, click):
@@ -163,7 +168,7 @@ def test_bad_input_and_jumps_in_time_do_no_harm(ros):
         miss_px(ros.until(lambda: messages.stamp_of(feed.points[-1]) == feed.state.stamp_ns and feed.points[-1]), 0)
         < 250
     )
-    assert nodes["labeller"].counts["messages refused"] == 2
+    assert figures_of(ros.status("gaze_estimator"))["labels with no finite coordinates"] == "2"
     assert nodes["head_tracker"].counts["messages refused"] == 1
 
 
@@ -184,7 +189,7 @@ def test_services_freeze_resume_save_and_reset_both_learners(ros, tmp_path):
     assert read_profile(profile).labels_learned == 2
     assert read_profile(profile).face.keys() == conversions.face_from(faces[-1]).keys()
     status = ros.status("gaze_estimator")
-    assert {pair.key: pair.value for pair in status.values}["labels learned"] == "2"
+    assert figures_of(status)["labels learned"] == "2"
 
     assert ros.call("gaze/reset").success
     ros.until(lambda: not faces[-1].data)
@@ -275,7 +280,8 @@ def test_track_is_refused_a_profile_that_an_idle_run_holds(ros, tmp_path):
 
 
 def test_a_screen_described_anew_keeps_what_was_learned_and_labels_in_other_units_are_refused(ros):
-    nodes, feed = start_chain(ros, screen="topic"), Feed(ros)
+    start_chain(ros, screen="topic")
+    feed = Feed(ros)
     for width_m in (SCREEN.width_m, SCREEN.width_m + 0.0001):
         screens = ros.collect(topics.SCREEN)
         ros.publish(topics.SCREEN, conversions.screen_message(replace(SCREEN, width_m=width_m)))
@@ -284,4 +290,30 @@ def test_a_screen_described_anew_keeps_what_was_learned_and_labels_in_other_unit
     feed.label(Label(stamp_of(29), "click", np.array([0.4, 0.7])))
     feed.label(Label(stamp_of(29), "target", np.array([200.0, -50, 100])))
     feed.play(range(30, 33))
-    assert (feed.state.labels_learned, nodes["labeller"].counts["messages refused"]) == (2, 2)
+    assert (feed.state.labels_learned, figures_of(ros.status("gaze_estimator"))["labels in another unit"]) == (2, "2")
+
+
+def test_clicks_on_another_clock_teach_and_the_diagnostics_say_so(ros):
+    start_chain(ros)
+    feed = Feed(ros)
+    for frame in range(50):
+        feed.show(frame)
+        if frame in CLICKS:
+            feed.label(Label(stamp_of(frame) + 3600 * 10**9, "click", CLICKS[frame]))
+    assert feed.state.labels_learned == 4
+    assert miss_px(feed.points[45], 3) < 150
+    status = ros.status("gaze_estimator", lambda status: figures_of(status)["found from labels"])
+    assert "1:00:00 behind" in figures_of(status)["found from labels"]
+
+
+def test_clicks_made_out_of_view_are_a_warning_that_the_window_can_show(ros):
+    start_chain(ros)
+    feed, faceless, reports = Feed(ros), ros.collect(topics.NO_FACE), ros.collect(topics.DIAGNOSTICS)
+    for frame in range(6):
+        feed.send(frame, image=np.zeros_like(pictures()[0]))
+        ros.until(lambda: len(faceless) > frame)  # noqa: B023
+        feed.label(Label(stamp_of(frame), "dot", np.array([100.0 * frame + 50, 500])))
+    status = ros.status("gaze_estimator", lambda status: "(6 with no face)" in status.message)
+    assert status.level == status.WARN
+    assert "does not see the person" in [notes for each in reports if (notes := notes_from(each, "/"))][-1][0]
+    assert not any(notes_from(each, "/other") for each in reports)

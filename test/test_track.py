@@ -1,6 +1,7 @@
 """`track` and `record`, on the start of the sample."""
 
 import json
+import logging
 import shutil
 import subprocess
 import sys
@@ -15,8 +16,9 @@ from recorded_clip import CLICKS, FILES, FRAMES, OPTIONS, PROFILE, command, rows
 
 from ambient_gaze import sample
 from ambient_gaze.errors import InputError, ProfileError
-from ambient_gaze.evaluation import track
+from ambient_gaze.evaluation import evaluate, track
 from ambient_gaze.geometry.camera import Camera, Frame
+from ambient_gaze.recordings.bag_messages import header, point_message
 from ambient_gaze.recordings.pictures import open_pictures
 from ambient_gaze.recordings.recording import Recording
 from ambient_gaze.recordings.session_writer import SessionWriter
@@ -97,12 +99,35 @@ def test_an_error_is_one_line_and_track_needs_no_ros(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_labels_that_cannot_be_used_are_counted(video, tmp_path, caplog):
-    (labels := tmp_path / "labels.csv").write_text("frame,x,y\n1,5,5\n2,-40,5\n3,5,4000\n9999,5,5\n")
-    moments = Recording(video, SourceSettings(screen=str(sample.SCREEN), labels=str(labels)))
-    assert [moment.index for moment in moments if moment.labels] == [1]
-    assert "2 labels lie off the 1920x1080 screen" in caplog.text
-    assert "1 labels come after the last frame" in caplog.text
+def test_the_closing_line_counts_the_labels_by_what_became_of_them(video, tmp_path, caplog):
+    (labels := tmp_path / "labels.csv").write_text("frame,x,y\n10,648,649\n22,985,207\n23,-40,5\n34,1556,2\n9999,5,5\n")
+    with caplog.at_level(logging.INFO, "ambient_gaze"):
+        command("track", video, "--out", tmp_path / "out.csv", "--screen", sample.SCREEN, "--labels", labels)
+    assert caplog.messages[-1].endswith("5 labels: 3 learned, 1 off the screen, 1 after the last frame")
+
+
+def test_the_closing_line_warns_of_labels_with_no_screen(video, tmp_path, caplog):
+    command("track", video, "--out", tmp_path / "out.csv", "--labels", sample.LABELS)
+    assert f"{CLICKS} with no screen" in caplog.messages[-1]
+    assert "taught nothing" in caplog.messages[-1]
+
+
+@pytest.mark.parametrize("in_a_table", [False, True])
+def test_a_bag_whose_camera_counts_from_boot_gives_the_same_table(video, table, tmp_path, caplog, in_a_table):
+    epoch_ns, clicks = 1_700_000_000 * 10**9, ["t,x,y"]
+    with closing(SessionWriter(tmp_path / "bag", RecordSettings(image_format="raw"))) as writer:
+        for moment in Recording(video, SourceSettings(**FILES)):
+            now_ns = epoch_ns + moment.stamp_ns
+            writer.write_frame(writer.image_message(moment.frame, "optical"), moment.frame.camera, now_ns)
+            for label in moment.labels:
+                writer.write("/labels/click", point_message(header(now_ns, "screen_pixels"), label.point), now_ns)
+                clicks.append(f"{now_ns / 1e9:.4f},{label.point[0]},{label.point[1]}")
+    (tmp_path / "clicks.csv").write_text("\n".join(clicks))
+    options = {"screen": FILES["screen"], "labels": str(tmp_path / "clicks.csv") if in_a_table else ""}
+    expected = [float(row["gaze_x"]) for row in rows(table)]
+    assert track(tmp_path / "bag", **options)["gaze_x"][24:] == pytest.approx(expected[24:], abs=5)
+    assert "the camera's clock is 19675 days, 22:13:20 behind the labels' clock" in caplog.text
+    assert evaluate(tmp_path / "bag", **options).runs[0].summary["points"] == CLICKS
 
 
 @pytest.mark.parametrize("option", ["--out", "--events"])

@@ -15,7 +15,6 @@ from ambient_gaze.head.settings import HeadSettings
 from ambient_gaze.head.state import Head
 from ambient_gaze.head.tracker import HeadTracker
 from ambient_gaze.labels.label import Label
-from ambient_gaze.labels.labeller import Labeller
 from ambient_gaze.saliency.maps import ScreenImage
 from ambient_gaze.saliency.settings import SaliencySettings
 
@@ -43,13 +42,16 @@ class GazeChain:
     ) -> None:
         self.stage = GazeStage(settings, screen, saves=saves)
         self._mirrored = mirrored
-        self._settings, self._labeller = settings, Labeller()
+        self._settings = settings
         self._camera: Camera | None = None
 
     def process(
         self, camera: Camera, eyes: Eyes | None, labels: Iterable[Label] = (), shown: Iterable[ScreenImage] = ()
     ) -> GazeResult:
-        """Estimate a frame, then learn. `labels` and `shown` are those up to its moment that are new."""
+        """Estimate a frame, then learn. `labels` and `shown` are those up to its moment that are new.
+
+        A frame with no face goes to `stage.note_no_face` first.
+        """
         if camera is not self._camera:
             self._camera = camera
             self.stage.note_camera(camera, self._mirrored)
@@ -57,10 +59,7 @@ class GazeChain:
             for screen_image in shown:
                 self.stage.show(self._saliency.process(screen_image))
         result = self.stage.process(eyes) if eyes else NO_EYES
-        paired = self._labeller.add_frame(eyes.stamp_ns) if eyes else []
         for label in labels:
-            paired += self._labeller.add_label(label)
-        for label in paired:
             self.stage.learn(label)
         return result
 
@@ -95,6 +94,8 @@ class Pipeline:
     def process(self, frame: Frame, labels: Iterable[Label] = (), shown: Iterable[ScreenImage] = ()) -> FrameResult:
         head = self.tracker.track(frame)
         eyes = crop_eyes(frame, head.pose, head.person, head.size) if head else None
+        if eyes is None:
+            self.chain.stage.note_no_face(frame.stamp_ns)
         result = self.chain.process(frame.camera, eyes, labels, shown)
         return FrameResult(result.gaze, result.eye_state, result.closure, head, eyes)
 

@@ -71,6 +71,10 @@ def _convert(source: str, settings: RecorderSettings, options: Mapping[str, Any]
     ):
         wanted = takewhile(lambda moment: not 0 < settings.duration_s <= moment.elapsed_s, moments)
         writer.write_recording(wanted, recording.screen, truth)
+    if recording.labels_after_the_end:
+        logger.warning("left out: %d labels come after the last frame", recording.labels_after_the_end)
+    if recording.screen is None and any(writer.counts[f"/labels/{kind}"] for kind in ("click", "dot", "reference")):
+        logger.warning("the bag has points on a screen, but no screen: pass --screen now, or when it is read")
     return writer
 
 

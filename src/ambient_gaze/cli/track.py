@@ -22,7 +22,7 @@ from ambient_gaze.recordings.track_table import (
     TEXT_COLUMNS,
     frame_line,
 )
-from ambient_gaze.recordings.tracking import RowMaker, track_rows
+from ambient_gaze.recordings.tracking import RowMaker, log_labels, track_rows
 
 logger = logging.getLogger(__name__)
 _FACE, _GAZE = NUMBER_COLUMNS.index("face"), NUMBER_COLUMNS.index(DIRECTION[0])
@@ -73,13 +73,14 @@ def command(source: str, out: str, events: str | None, **options: Any) -> None:
         pipeline.finish()
     faces, hidden, gazes = counts["faces"], counts["hidden"], counts["gazes"]
     of_them = f" ({hidden} with hidden eyes)" if hidden else ""
-    logger.info("%s: %d frames, %d with a face%s, %d with gaze", out, counts["frames"], faces, of_them, gazes)
     if not faces:
         logger.warning("no face was found")
     elif hidden == faces:
         logger.warning("the eyes were hidden throughout, as by sunglasses, so there is no gaze")
     elif not gazes:
         logger.warning("the %s method has not learned enough to estimate; see --labels and --stimulus", settings.method)
+    report = pipeline.chain.stage.label_report(whole_run=True, after_the_end=recording.labels_after_the_end)
+    log_labels(report, f"{out}: {counts['frames']} frames, {faces} with a face{of_them}, {gazes} with gaze")
 
 
 def _write_tables(

@@ -74,6 +74,18 @@ def text(image: Array, words: str, at_px: Point, size_px: float, colour: Colour 
     return width_px
 
 
+@lru_cache(maxsize=8)
+def wrapped(words: str, size_px: float, width_px: float) -> tuple[str, ...]:
+    """The lines in which `text` fits the words into this width."""
+    font, lines = _font(max(6, round(size_px))), list[str]()
+    for word in words.split():
+        if lines and font.getlength(f"{lines[-1]} {word}") <= width_px:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return tuple(lines)
+
+
 def _fixed(points_px: Array) -> Array:
     return np.rint(np.clip(points_px, -_FAR_PX, _FAR_PX) * (1 << _SHIFT)).astype(np.int32)
 

@@ -25,6 +25,8 @@ class View:
     status: str = ""  # what is amiss, such as "No face"
     labels_px: Sequence[Array] = ()  # the latest labels, in screen pixels
     hint: str = ""
+    trouble: str = ""  # with the labels, and its likely cause
+    found: str = ""  # from the labels, about the clock and the desk
 
 
 def draw_view(view: View, size_px: tuple[int, int] = VIEW_SIZE_PX) -> Array:
@@ -45,6 +47,7 @@ def draw_view(view: View, size_px: tuple[int, int] = VIEW_SIZE_PX) -> Array:
         pen.text(panel, "No screen: there is a gaze ray only", _middle(panel), 0.8 * em, pen.MUTED, 0.5)
     _draw_figures(image, view, (left, top + panel.shape[0] + 2.2 * em), (width - left - em) / 3, em)
     pen.text(image, view.hint, (em, height - 1.3 * em), 0.75 * em, pen.MUTED)
+    _draw_notes(image, view, (left, height - 2.6 * em), width - left - em, 0.7 * em)
     return image
 
 
@@ -58,6 +61,7 @@ def draw_full_view(view: View, size_px: tuple[int, int]) -> Array:
     pen.text(image, view.hint, (18.5 * em, height - 1.5 * em), 0.75 * em, pen.MUTED)
     if view.screen:
         _draw_screen(image, view, view.screen)
+    _draw_notes(image, view, (18.5 * em, height - 7.5 * em), width - 19.5 * em, 0.8 * em)
     return image
 
 
@@ -102,6 +106,20 @@ def _draw_figures(image: Array, view: View, at_px: pen.Point, step_px: float, em
     for column, (name, value) in enumerate(figures.items()):
         pen.text(image, value, (at_px[0] + column * step_px, at_px[1]), 1.8 * em)
         pen.text(image, name, (at_px[0] + column * step_px, at_px[1] + 1.8 * em), 0.75 * em, pen.MUTED)
+
+
+def _draw_notes(image: Array, view: View, bottom_left_px: pen.Point, width_px: float, size_px: float) -> None:
+    """They grow upward, over whatever is there."""
+    notes = (
+        (view.found and f"Found: {view.found}.", pen.TEXT),
+        (view.trouble and f"Warning: {view.trouble}.", pen.BAD),
+    )
+    lines = [(line, colour) for note, colour in notes for line in pen.wrapped(note, size_px, width_px)]
+    left, bottom = bottom_left_px
+    for number, (line, colour) in enumerate(reversed(lines), 1):
+        top = bottom - 1.35 * size_px * number
+        pen.fill(image, pen.rectangle((left, top), (width_px, 1.35 * size_px)), pen.BACKGROUND)
+        pen.text(image, line, (left, top + 0.65 * size_px), size_px, colour)
 
 
 def _middle(picture: Array) -> pen.Point:

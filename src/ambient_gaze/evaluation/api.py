@@ -16,7 +16,7 @@ from ambient_gaze.evaluation.runner import frame_columns, run_job
 from ambient_gaze.pipeline import Pipeline
 from ambient_gaze.recordings.progress import progress
 from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.tracking import RowMaker, track_rows
+from ambient_gaze.recordings.tracking import RowMaker, log_labels, track_rows
 
 _MOST_WORKERS_UNASKED = 8  # each takes a few hundred megabytes
 
@@ -33,6 +33,7 @@ def track(recording: str | Path, **settings: Any) -> dict[str, Array]:
             numbers.extend(row.numbers)
             texts.append(row.texts)
         pipeline.finish()
+    log_labels(pipeline.chain.stage.label_report(whole_run=True, after_the_end=source.labels_after_the_end))
     return frame_columns(numbers, texts)
 
 

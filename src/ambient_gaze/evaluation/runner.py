@@ -20,11 +20,12 @@ from ambient_gaze.evaluation.scoring import head_errors, score_gaze, summarise, 
 from ambient_gaze.eyes.crop import Eyes, crop_eyes
 from ambient_gaze.head.settings import HeadSettings
 from ambient_gaze.head.state import Head
+from ambient_gaze.labels.fates import fault_of
 from ambient_gaze.labels.label import Label
 from ambient_gaze.pipeline import NO_EYES, GazeChain, Pipeline
 from ambient_gaze.recordings.recording import Moment, Recording
 from ambient_gaze.recordings.track_table import NUMBER_COLUMNS, TEXT_COLUMNS
-from ambient_gaze.recordings.tracking import RowMaker
+from ambient_gaze.recordings.tracking import RowMaker, log_labels
 from ambient_gaze.recordings.truth import read_truth
 
 Watch = Callable[[Recording], Iterable[Moment]]
@@ -56,6 +57,8 @@ class _Variant:
         self.learned.append(self.chain.stage.labels_learned)
         result = NO_EYES
         if frame := moment.frame:  # in three steps, so that each is timed
+            if eyes is None:
+                self.chain.stage.note_no_face(frame.stamp_ns)
             _timed(self.cpu_s, "saliency", self.chain.process, frame.camera, None, (), moment.shown)
             result = _timed(self.cpu_s, "gaze", self.chain.process, frame.camera, eyes)
             _timed(self.cpu_s, "learning", self.chain.process, frame.camera, None, moment.labels)
@@ -94,11 +97,16 @@ def _run(job: Job, watch: Watch) -> list[Run]:
     labels: list[tuple[int, Label]] = []
     while moment := _timed(cpu_s, "reading", next, moments, None):
         stamps.append(moment.stamp_ns)
-        labels += [(moment.index, label) for label in moment.labels]
+        labels += [(moment.index, label) for label in moment.labels if not fault_of(label, recording.screen)]
         for tracking in trackings:
             tracking.process(moment)
     stamps_ns = np.array(stamps)
     per_frame = {kind: series.per_frame(stamps_ns) for kind, series in truth.items()}
+    stages = [variant.chain.stage for tracking in trackings for variant in tracking.variants]
+    for stage in stages:
+        stage.end_input()
+        log_labels(stage.label_report(whole_run=True, after_the_end=recording.labels_after_the_end))
+    labels = [(index, stages[0].on_camera_clock(label, stamps[index])) for index, label in labels]
     points, runs = true_points(per_frame, labels, stamps_ns), {}
     for tracking in trackings:
         for variant in tracking.variants:

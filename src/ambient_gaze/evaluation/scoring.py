@@ -10,8 +10,9 @@ from scipy.spatial.transform import Rotation
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.pose import Pose, unit, yaw_pitch_roll_deg
 from ambient_gaze.geometry.screen import Screen
+from ambient_gaze.labels.heard import PAIRING_TOLERANCE_NS
 from ambient_gaze.labels.label import Label
-from ambient_gaze.labels.labeller import MEMORY_NS, PAIRING_TOLERANCE_NS
+from ambient_gaze.labels.labeller import MEMORY_NS
 from ambient_gaze.recordings.track_table import COVARIANCE, DIRECTION, HEAD_POSITION, HEAD_QUATERNION, POINT
 
 Columns = Mapping[str, Array]
@@ -41,7 +42,7 @@ def true_points(truth: Columns, labels: Sequence[tuple[int, Label]], stamps_ns: 
         frames = np.flatnonzero(np.isfinite(points[:, 0]) | np.isfinite(targets[:, 0]))
         return TruePoints("truth", frames, points[frames], targets[frames], distances[frames, 0])
     paired = [(_own_frame(stamps_ns, index, label.stamp_ns), label.point) for index, label in labels]
-    paired = sorted((pair for pair in paired if pair[0] >= 0 and np.isfinite(pair[1]).all()), key=lambda pair: pair[0])
+    paired = sorted((pair for pair in paired if pair[0] >= 0), key=lambda pair: pair[0])
     values = np.full((len(paired), 6), np.nan)
     for row, (_, point) in zip(values, paired, strict=True):
         row[slice(0, 2) if len(point) == 2 else slice(2, 5)] = point

@@ -1,10 +1,8 @@
 """Eye crops in, gaze out: what every method needs around it."""
 
-from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.blinks import BlinkDetector, EyeState
@@ -16,18 +14,20 @@ from ambient_gaze.gaze.keeper import ProfileKeeper
 from ambient_gaze.gaze.methods import new_estimator
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.gaze.setups import is_same_screen
+from ambient_gaze.gaze.showing import Showing
+from ambient_gaze.gaze.teacher import Teacher, target_of
 from ambient_gaze.geometry.camera import Camera
-from ambient_gaze.geometry.pose import Pose, unit
+from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.head.state import OWNER
+from ambient_gaze.labels.causes import clock_finding
+from ambient_gaze.labels.fates import Fate, fault_of
+from ambient_gaze.labels.heard import HeardLabel, SeenFrame
 from ambient_gaze.labels.label import Label
-from ambient_gaze.labels.labeller import MEMORY_NS, MOST_WAITING
+from ambient_gaze.labels.labeller import Labeller
+from ambient_gaze.labels.tally import LabelReport, Tally
 from ambient_gaze.saliency.maps import SaliencyMap
 
-RECENT_NS = 500_000_000
-LOST_FRAME_NS = 70_000_000  # if a label's own frame never came, a neighbour this close serves
-STALE_SALIENCY_NS = 2_000_000_000
-MOST_FRAMES = 1200
 LONGEST_BLINK_NS, BLINK_DOUBLING_NS = 500_000_000, 200_000_000
 
 
@@ -51,10 +51,10 @@ class GazeStage:
         self._live = live
         self._network = EyeNetwork()
         self._keeper = ProfileKeeper(settings, screen, live, saves)
-        self._seen: deque[tuple[Reading, GazeResult]] = deque(maxlen=MOST_FRAMES)
-        self._waiting: deque[Label] = deque(maxlen=MOST_WAITING)
-        self._maps: deque[SaliencyMap] = deque(maxlen=64)
-        self._errors_deg: deque[float] = deque(maxlen=20)
+        self._labeller, self._tally = Labeller(), Tally()
+        self._showing = Showing(self._labeller.clocks)
+        self._stamp_ns: int | None = None  # of the last frame with a face
+        self.on_paired: Callable[[Label], None] | None = None  # is given each label, with the stamp of its frame
         self._last_gaze: Gaze | None = None
         self._meet(OWNER)
         self.frozen = settings.freeze
@@ -72,6 +72,7 @@ class GazeStage:
         """Thawing raises ProfileError while another program learns into the profile, or once one has."""
         if not frozen:
             self._keeper.claim()
+        self._teacher.settle()
         self._frozen = frozen
 
     @property
@@ -94,7 +95,7 @@ class GazeStage:
     @property
     def error_deg(self) -> float | None:
         """The median miss of the latest labels, each estimated before it was learned."""
-        return float(np.median(self._errors_deg)) if self._errors_deg else None
+        return self._teacher.error_deg
 
     def screen_pose(self) -> Pose | None:
         return self._keeper.estimator.screen_pose()
@@ -102,6 +103,7 @@ class GazeStage:
     def note_camera(self, camera: Camera, mirrored: bool | None = None) -> None:
         """Call with the first camera and any other: a profile learned with a different one is adapted or refused."""
         self._keeper.note_camera(camera, mirrored)
+        self._teacher.settle()
 
     def set_screen(self, screen: Screen) -> None:
         """Go on with another screen, and with all that is learned as far as the method can carry it over.
@@ -109,7 +111,7 @@ class GazeStage:
         Before the first frame, a profile that does not suit it is refused, as it would have been at the start.
         """
         earlier_screen, earlier = self.screen, self._estimator
-        self._keeper.change_screen(screen, may_start_afresh=bool(self._seen))
+        self._keeper.change_screen(screen, may_start_afresh=self._stamp_ns is not None)
         self._meet(self._person)
         if self._person != OWNER:
             earlier.finish()
@@ -122,34 +124,63 @@ class GazeStage:
         """Raises ProfileError while there is no screen, if the profile needs its own."""
         if self.screen is None:
             self._keeper.setup.note_lack_of_screen()
-        self._move_time_to(eyes.stamp_ns)
+        self._stamp_ns = eyes.stamp_ns
         if eyes.person != self._person:
             self._meet(eyes.person)
         reading = self._network.read(eyes)
         eye_state = self._blinks.update(reading)
-        result = GazeResult(self._gaze_for(reading, eye_state), eye_state, reading.closure)
-        self._seen.append((reading, result))
-        if self._maps and eye_state == EyeState.OPEN and not self.frozen:
-            self._watch(reading)
-        self._learn_what_is_due()
+        gaze = self._gaze_for(reading, eye_state)
+        estimate = (gaze.direction, gaze.direction_covariance) if gaze else (None, None)
+        self._add_frame(SeenFrame(eyes.stamp_ns, reading, eye_state, *estimate))
         if self._live:
             self._keeper.save_if_due(eyes.stamp_ns)
-        return result
+        return GazeResult(gaze, eye_state, reading.closure)
+
+    def note_no_face(self, stamp_ns: int) -> None:
+        """Call it for every other frame, by which the stage knows the camera's time when a label arrives."""
+        self._add_frame(SeenFrame(stamp_ns))
 
     def learn(self, label: Label) -> None:
-        """Take a label from the labeller; it waits for its frame if that is still on its way."""
-        self._waiting.append(label)
-        self._learn_what_is_due()
+        """Call it as the label arrives, between the frames. It waits for its own if that is still on its way."""
+        if fault := fault_of(label, self.screen):
+            self._tally.record(HeardLabel(label, label.point), fault)
+        elif not self._labeller.repeats_a_click(label):
+            target_m = target_of(label, self.screen, self.screen.pose() if self.screen else None)
+            self._teach(self._labeller.add_label(HeardLabel(label, target_m)))
 
     def show(self, saliency: SaliencyMap) -> None:
-        self._maps.append(saliency)
+        self._showing.add(saliency)
+
+    def end_input(self) -> None:
+        """Decide about the labels that still wait for frames."""
+        self._teach(self._labeller.finish())
+
+    def on_camera_clock(self, label: Label, arrival_ns: int) -> Label:
+        """The label with its clock's offset added, given the stamp of the frame after which it came."""
+        clock = self._labeller.clocks.with_lag(arrival_ns - label.stamp_ns)
+        return replace(label, stamp_ns=label.stamp_ns + clock.offset_ns) if clock else label
+
+    def label_report(self, whole_run: bool = False, after_the_end: int = 0) -> LabelReport:
+        """Its trouble is that of the latest labels, and with `whole_run` also that of all of them.
+
+        `after_the_end` labels never came, since they follow a recording's last frame.
+        """
+        self._tally.after_the_end = after_the_end
+        findings, error_deg = self._estimator.findings(), self.error_deg
+        self._teacher.count_disbelieved()
+        far_misses = ""
+        if error_deg is not None and self._teacher.misses_far_exceed_doubt:
+            far_misses = f"gaze misses the latest labels by {error_deg:.1f}°, far more than its stated uncertainty"
+        trouble = self._tally.trouble(self.screen, far_misses, findings.likely_causes, whole_run)
+        found = filter(None, (clock_finding(self._labeller.clocks.offset_ns), *findings.setup))
+        return LabelReport(self._tally.counts(), trouble, tuple(found))
 
     def reset(self) -> None:
         """Forget everyone, and empty the profile. While frozen, the profile stays, with all that was learned before."""
         self._keeper.reset(keep_file=self.frozen)
+        self._labeller.forget_labels()
+        self._tally, self._stamp_ns = Tally(), None
         self._meet(OWNER)
-        self._seen.clear()
-        self._errors_deg.clear()
 
     def save(self) -> None:
         """Write the profile now, if one is named, with every pending fit in it."""
@@ -157,6 +188,7 @@ class GazeStage:
 
     def finish(self) -> None:
         """At the end of the input: save what is new, and leave the profile to other programs."""
+        self.end_input()
         self._keeper.finish(create=not self.frozen)
 
     def close(self) -> None:
@@ -169,6 +201,7 @@ class GazeStage:
         self._estimator: Estimator = (
             self._keeper.estimator if person == OWNER else new_estimator(self.settings, self.screen, self._live)
         )
+        self._teacher = Teacher(self._estimator, person, self._tally)
 
     def _gaze_for(self, reading: Reading, eye_state: EyeState) -> Gaze | None:
         if eye_state == EyeState.BLINKING:
@@ -176,59 +209,31 @@ class GazeStage:
         self._last_gaze = self._estimator.estimate(reading) if eye_state == EyeState.OPEN else None
         return self._last_gaze
 
-    def _move_time_to(self, stamp_ns: int) -> None:
-        if self._seen and stamp_ns < self._seen[-1][0].eyes.stamp_ns:
-            self._seen.clear()
-            self._maps.clear()
-        while self._seen and self._seen[0][0].eyes.stamp_ns < stamp_ns - MEMORY_NS:
-            self._seen.popleft()
+    def _add_frame(self, frame: SeenFrame) -> None:
+        self._showing.note_frame(frame.stamp_ns, self._labeller.is_set_back_by(frame))
+        may_learn = self.screen and frame.eye_state == EyeState.OPEN and not self.frozen
+        if may_learn and frame.reading and (shown := self._showing.at(frame.stamp_ns)):
+            self._estimator.watch(frame.reading, shown)
+            self._note_change()
+        self._teach(self._labeller.add_frame(frame))
 
-    def _watch(self, reading: Reading) -> None:
-        stamp_ns = reading.eyes.stamp_ns
-        shown = next((saliency for saliency in reversed(self._maps) if saliency.stamp_ns <= stamp_ns), None)
-        if shown and self.screen and stamp_ns - shown.stamp_ns < STALE_SALIENCY_NS:
-            self._estimator.watch(reading, shown)
-            self._note_change(stamp_ns)
-
-    def _learn_what_is_due(self) -> None:
-        for label in [
-            each for each in self._waiting if self._seen and each.stamp_ns <= self._seen[-1][0].eyes.stamp_ns
-        ]:
-            self._waiting.remove(label)
-            reading, result = min(self._seen, key=lambda seen: abs(seen[0].eyes.stamp_ns - label.stamp_ns))
-            target_m = self._target_m(label)
-            in_time = abs(reading.eyes.stamp_ns - label.stamp_ns) <= LOST_FRAME_NS
-            is_open = result.eye_state == EyeState.OPEN
-            if target_m is None or not in_time or not is_open or reading.eyes.person != self._person:
-                continue
-            if result.gaze:
-                cosine = result.gaze.direction @ unit(target_m - result.gaze.origin_m)
-                self._errors_deg.append(float(np.degrees(np.arccos(np.clip(cosine, -1, 1)))))
-            if not self.frozen and self._estimator.learn(label, self._leading_to(reading)):
-                self._keeper.labels_learned += self._person == OWNER
-                self._note_change(label.stamp_ns)
-
-    def _target_m(self, label: Label) -> Array | None:
-        """The label in the optical frame; None for a point that is on no known screen."""
-        if label.kind == "target":
-            return label.point
-        pose = self._estimator.screen_pose()
-        if pose is None or self.screen is None or (label.point < 0).any() or (label.point > self.screen.size_px).any():
-            return None
-        return pose.apply(self.screen.to_metres(label.point))
-
-    def _leading_to(self, last: Reading) -> list[Reading]:
-        return [
-            reading
-            for reading, result in self._seen
-            if 0 <= last.eyes.stamp_ns - reading.eyes.stamp_ns <= RECENT_NS
-            and result.eye_state == EyeState.OPEN
-            and reading.eyes.person == last.eyes.person
-        ]
-
-    def _note_change(self, stamp_ns: int) -> None:
+    def _teach(self, labels: list[HeardLabel]) -> None:
+        if not labels:
+            return
+        learned_before = self._teacher.labels_learned
+        paired = self._teacher.teach(labels, self.frozen)
+        gained = self._teacher.labels_learned - learned_before
         if self._person == OWNER:
-            self._keeper.note_learning(stamp_ns)
+            self._keeper.labels_learned += gained
+        if gained or any(heard.fate == Fate.LEARNED for heard in labels):
+            self._note_change()
+        if self.on_paired:
+            for label in paired:
+                self.on_paired(label)
+
+    def _note_change(self) -> None:
+        if self._person == OWNER:
+            self._keeper.note_learning(self._stamp_ns or 0)
 
 
 def _held(gaze: Gaze | None, eyes: Eyes) -> Gaze | None:

@@ -16,7 +16,6 @@ from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.labels.label import Label, LabelKind
-from ambient_gaze.labels.units import in_wrong_unit, unit_fault
 from ambient_gaze.nodes import messages
 from ambient_gaze.nodes.topics import LABEL_TOPICS, PIXEL_FRAME, SCREEN_FRAME
 from ambient_gaze.recordings.camera_info import camera_fields
@@ -125,12 +124,7 @@ def label_message(label: Label, optical_frame: str = "") -> PointStamped:
 
 
 def label_from(message: PointStamped, kind: LabelKind) -> Label:
-    point = messages.point_from(message.point)[: 3 if kind == "target" else 2]
-    if not np.isfinite(point).all():
-        raise InputError(f"a label needs finite coordinates, not {point.tolist()}")
-    if in_wrong_unit(point):
-        raise InputError(f"{point.tolist()} lies {unit_fault(point)}")
-    return Label(messages.stamp_of(message), kind, point)
+    return Label(messages.stamp_of(message), kind, messages.point_from(message.point)[: 3 if kind == "target" else 2])
 
 
 def paired_message(label: Label, optical_frame: str) -> JointState:

@@ -1,10 +1,11 @@
 """The gaze_estimator node."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseWithCovarianceStamped
+from geometry_msgs.msg import PointStamped, PoseWithCovarianceStamped
 from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Bool, Empty, Float64MultiArray, Header, String
 
@@ -15,10 +16,13 @@ from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.gaze.stage import GazeResult, GazeStage
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
+from ambient_gaze.labels.label import Label, LabelKind
+from ambient_gaze.labels.tally import LabelReport
 from ambient_gaze.nodes import conversions, messages, topics
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.group import run_node
 from ambient_gaze.nodes.join import StampJoin
+from ambient_gaze.nodes.label_status import report_figures
 from ambient_gaze.nodes.settings import GazeEstimatorSettings, ScreenSettings
 from ambient_gaze.recordings.camera_info import camera_from_message
 from ambient_gaze.recordings.screen_file import read_screen
@@ -34,11 +38,11 @@ class GazeEstimatorNode(StageNode):
     settings_class = GazeEstimatorSettings
     inputs = (
         *(topics.EYES, topics.HEAD_POSE, topics.HEAD_STATE, topics.FACE, topics.USED_CAMERA),
-        *(topics.PAIRED, topics.SALIENCY, topics.SCREEN),
+        *(topics.NO_FACE, *topics.LABEL_TOPICS.values(), topics.SALIENCY, topics.SCREEN),
     )
     outputs = (
         *(topics.GAZE_POINT, topics.GAZE_SCREEN, topics.GAZE_RAY, topics.GAZE_STATE),
-        *(topics.SCREEN, topics.SCREEN_POSE, topics.FROZEN, topics.RESET),
+        *(topics.PAIRED, topics.SCREEN, topics.SCREEN_POSE, topics.FROZEN, topics.RESET),
     )
     triggers = {  # noqa: RUF012
         "gaze/freeze": "Stop learning, here and in the head tracker.",
@@ -51,6 +55,8 @@ class GazeEstimatorNode(StageNode):
         super().__init__(**options)
         self._own_screen = _screen_of(self.settings)
         self._stage = GazeStage(self.settings, self._own_screen, live=True)
+        self._stage.on_paired = self._share_paired
+        self._labels = LabelReport({})
         self._latest: Header | None = None
         self._screen_pose: Pose | None = None
         self._eye_state: EyeState | None = None
@@ -59,7 +65,9 @@ class GazeEstimatorNode(StageNode):
         self._refused = False  # a profile that does not suit the camera or the screen is left untouched
         self.subscribe(topics.USED_CAMERA, self._on_camera)
         self.subscribe(topics.FACE, self._on_face)
-        self.subscribe(topics.PAIRED, lambda message: self._stage.learn(conversions.paired_from(message)))
+        self.subscribe(topics.NO_FACE, lambda header: self._stage.note_no_face(messages.time_ns(header.stamp)))
+        for kind, topic in topics.LABEL_TOPICS.items():
+            self.subscribe(topic, partial(self._on_label, kind))
         self.subscribe(topics.SALIENCY, lambda message: self._stage.show(conversions.saliency_from(message)))
         join = StampJoin(3, self._estimate)
         for index, topic in enumerate((topics.HEAD_POSE, topics.HEAD_STATE, topics.EYES)):
@@ -84,6 +92,7 @@ class GazeEstimatorNode(StageNode):
             "frozen": stage.frozen,
             "screen": screen,
             "eyes": "not seen" if self._eye_state is None else self._eye_state.name.lower(),
+            **report_figures(self._labels),
         }
 
     def review(self) -> None:
@@ -91,6 +100,11 @@ class GazeEstimatorNode(StageNode):
             self._eye_state = None
         is_hidden = self._eye_state == EyeState.HIDDEN
         self.set_problem("eyes", "the eyes are hidden, as by sunglasses, so there is no gaze" if is_hidden else "")
+        said, self._labels = self._labels.found, self._stage.label_report()
+        self.set_problem("labels", self._labels.trouble)
+        for finding in self._labels.found:
+            if finding not in said:
+                self.warn(f"found and allowed for: {finding}")
 
     def finish(self) -> None:
         if self._refused:
@@ -141,6 +155,18 @@ class GazeEstimatorNode(StageNode):
         ):
             self._screen_pose = pose
             self.publish(topics.SCREEN_POSE, messages.pose_message(pose, self._latest))
+
+    def _on_label(self, kind: LabelKind, message: PointStamped) -> None:
+        frame_id, optical_frame = message.header.frame_id, self._latest.frame_id if self._latest else ""
+        if kind != "target" or frame_id in ("", optical_frame):
+            self._stage.learn(conversions.label_from(message, kind))
+            return
+        self.counts["targets in other frames, left to tf_broadcaster"] += 1
+        if optical_frame and not self.are_ready(["tf_broadcaster"]):
+            self.warn(f"a target is in frame {frame_id!r}, not {optical_frame!r}: run tf_broadcaster", "tf")
+
+    def _share_paired(self, label: Label) -> None:
+        self.publish(topics.PAIRED, conversions.paired_message(label, self._latest.frame_id if self._latest else ""))
 
     def _on_face(self, message: Float64MultiArray) -> None:
         self._stage.face = conversions.face_from(message)

@@ -27,8 +27,12 @@ def header(stamp_ns: int, frame_id: str) -> Header:
     return Header(stamp=time_message(stamp_ns), frame_id=frame_id)
 
 
+def time_ns(time: Time) -> int:
+    return time.sec * 1_000_000_000 + time.nanosec
+
+
 def stamp_of(message: Any) -> int:
-    return message.header.stamp.sec * 1_000_000_000 + message.header.stamp.nanosec
+    return time_ns(message.header.stamp)
 
 
 def point(xyz: Array) -> Point:

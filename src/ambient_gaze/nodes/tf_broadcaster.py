@@ -97,7 +97,7 @@ class TfBroadcasterNode(StageNode):
             self._relay_targets()
 
     def _relay_targets(self) -> None:
-        """Each is sent again on its own topic, in the optical frame, where the labeller takes it up."""
+        """Each is sent again on its own topic, in the optical frame, where the gaze estimator takes it up."""
         for _ in range(len(self._targets) if self._optical else 0):
             heard_s, target = self._targets.popleft()
             frame = target.header.frame_id

@@ -5,6 +5,7 @@ from collections import deque
 from typing import Any
 
 import cv2
+from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
@@ -18,7 +19,8 @@ from ambient_gaze.labels.label import Label
 from ambient_gaze.nodes import conversions
 from ambient_gaze.nodes.base import StageNode
 from ambient_gaze.nodes.group import run_node
-from ambient_gaze.nodes.topics import CLICK, PAIRED, SCREEN
+from ambient_gaze.nodes.label_status import notes_from
+from ambient_gaze.nodes.topics import CLICK, DIAGNOSTICS, PAIRED, SCREEN
 from ambient_gaze.nodes.watcher import WATCHED_TOPICS, Glimpse, Watcher
 from ambient_gaze.nodes.window_settings import ViewerSettings
 
@@ -30,7 +32,7 @@ class ViewerNode(StageNode):
 
     name = "viewer"
     settings_class = ViewerSettings
-    inputs = (*WATCHED_TOPICS, SCREEN, PAIRED)
+    inputs = (*WATCHED_TOPICS, SCREEN, PAIRED, DIAGNOSTICS)
     outputs = (CLICK,)
     has_window = True
 
@@ -41,11 +43,13 @@ class ViewerNode(StageNode):
         self._screen: Screen | None = None
         self._state = conversions.GazeState(0, "", None)
         self._labels_px: deque[Array] = deque(maxlen=12)
+        self._notes: tuple[str, str] = ("", "")  # the labels' trouble, and what was found from them
         self._drawn: Glimpse | None = None
         self._drawn_s = 0.0
         self._watcher = Watcher(self)
         self.subscribe(SCREEN, self._on_screen)
         self.subscribe(PAIRED, self._on_label)
+        self.subscribe(DIAGNOSTICS, self._on_diagnostics)
 
     def draw(self) -> None:
         glimpse, picture, window = self._watcher.latest, None, self._window
@@ -75,9 +79,11 @@ class ViewerNode(StageNode):
         hint += "F: window     Q: quit" if self._window.fullscreen_on else "F: full screen     Q: quit"
         mirror = cv2.flip(glimpse.annotated, 1) if glimpse else None
         gaze, labels_px = glimpse.gaze if glimpse else None, tuple(self._labels_px)
-        return View(
-            mirror, self._screen, gaze, state.labels_learned, state.error_deg, _status(glimpse), labels_px, hint
-        )
+        figures = state.labels_learned, state.error_deg
+        return View(mirror, self._screen, gaze, *figures, _status(glimpse), labels_px, hint, *self._notes)
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        self._notes = notes_from(message, self.get_namespace()) or self._notes
 
     def _on_screen(self, message: String) -> None:
         self._screen = conversions.screen_from(message)
@@ -98,7 +104,7 @@ def _status(glimpse: Glimpse | None) -> str:
     if glimpse.state.person != OWNER:
         return "Someone else: not saved"
     if glimpse.gaze is None and not glimpse.state.blink:
-        return "This method needs more labels"
+        return "This method needs more labels, and both eyes"
     return "Frozen: not learning" if glimpse.state.frozen else ""
 
 

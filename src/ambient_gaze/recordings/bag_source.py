@@ -74,6 +74,7 @@ class BagSource:
                 if header_ns not in (0, last_header_ns):  # where a driver gives no stamps, the recorder's clock serves
                     last_header_ns, clock_offset_ns = header_ns, header_ns - log_ns
                 shot.stamp_ns, shot.image, held = log_ns + clock_offset_ns, self._image(topic.name, message), True
+                shot.logged_ns = log_ns
                 optical_frame = optical_frame if message is None else message.header.frame_id
             elif message is None:
                 logger.warning("%s: a damaged message on %s is left out", self.bag.path, topic.name)

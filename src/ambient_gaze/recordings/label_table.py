@@ -21,19 +21,14 @@ class LabelTable:
     """Hands out a table's labels as the frames of its recording go by."""
 
     def __init__(self, schedule: Schedule, kinds: list[LabelKind], points: Array) -> None:
-        self.kinds, self._schedule, self._points = kinds, schedule, points
-        self.by_frame = schedule.by_frame
+        self.kinds, self.schedule, self._points = kinds, schedule, points
 
     def due(self, index: int, stamp_ns: int) -> list[Label]:
         """Call it after each frame, with the frame's number and stamp. Frame 0 starts the table again."""
         return [
             Label(own_ns, self.kinds[row], self._points[row, : 3 if self.kinds[row] == "target" else 2])
-            for row, own_ns in self._schedule.due(index, stamp_ns)
+            for row, own_ns in self.schedule.due(index, stamp_ns)
         ]
-
-    @property
-    def remaining(self) -> int:
-        return self._schedule.remaining
 
 
 def read_labels(path: str | Path) -> LabelTable:

@@ -1,7 +1,6 @@
 """A recorded session, frame by frame, whether it is kept as a video, a folder of images or a bag."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING, TypeVar
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.labels.label import Label
-from ambient_gaze.labels.units import in_wrong_unit, unit_fault
 from ambient_gaze.recordings.camera_info import read_camera
 from ambient_gaze.recordings.frames import FrameMaker
 from ambient_gaze.recordings.label_table import read_labels
@@ -43,12 +41,12 @@ class Moment:
 
 
 class Recording:
-    """Iterate over it for its moments. What had to be left out is counted, and logged at the end."""
+    """Iterate over it for its moments. What had to be left out is counted."""
 
     def __init__(self, path: str | Path, settings: SourceSettings | None = None) -> None:
         self.path, self.settings = Path(path), settings or SourceSettings.checked({})
         self.bag: BagSource | None = None
-        self.damaged_frames = 0
+        self.damaged_frames = self.labels_after_the_end = 0
         settings = self.settings
         if is_bag(path):
             from ambient_gaze.recordings import bag_source  # a video does not wait for the bag libraries to load
@@ -70,7 +68,7 @@ class Recording:
     def __iter__(self) -> Iterator[Moment]:
         index, elapsed_ns, last_ns, self.damaged_frames = -1, 0, None, 0
         waiting: list[Label] = []  # the labels of a damaged frame go with the next whole one
-        left_out: Counter[str] = Counter()  # labels, by the reason
+        by_recorder = False  # a table's times are on the clock of a bag's recorder, and not on the camera's
         for index, shot in enumerate(self._shots()):
             stamp_ns = shot.stamp_ns
             elapsed_ns += 0 if last_ns is None else max(0, stamp_ns - last_ns)  # a looped bag sets its stamps back
@@ -78,16 +76,15 @@ class Recording:
             self._frames.calibration = self._calibration or shot.calibration
             frame = None if shot.image is None else self._frames.frame(stamp_ns, shot.image)
             self.damaged_frames += frame is None
-            for label in self._labels.due(index, stamp_ns) if self._labels else shot.labels:
-                if reason := self._why_unusable(label):
-                    left_out[reason] += 1
-                else:
-                    waiting.append(label)
+            if index == 0 and self._labels and shot.logged_ns:
+                by_recorder = self._labels.schedule.follows(shot.logged_ns, stamp_ns)
+            now_ns = shot.logged_ns if by_recorder and shot.logged_ns else stamp_ns
+            waiting += self._labels.due(index, now_ns) if self._labels else shot.labels
             if self._stimulus and (shown := self._stimulus.at(elapsed_ns, stamp_ns)):
                 shot.shown.append(shown)
             yield Moment(index, stamp_ns, elapsed_ns / 1e9, frame, waiting if frame else [], shot.shown)
             waiting = [] if frame else waiting
-        self._report(index + 1, left_out)
+        self._report(index + 1)
 
     def _shots(self) -> Iterator[Shot]:
         if isinstance(self._source, Pictures):
@@ -95,27 +92,12 @@ class Recording:
             return (Shot(start_ns + picture.stamp_ns, picture.image) for picture in self._source)
         return iter(self._source)
 
-    def _why_unusable(self, label: Label) -> str:
-        if in_wrong_unit(label.point):
-            return f"lie {unit_fault(label.point)}"
-        if label.kind == "target":
-            return ""
-        if self.screen is None:
-            return "are points on a screen; pass --screen"
-        if not ((label.point >= 0) & (label.point <= self.screen.size_px)).all():
-            return f"lie off the {self.screen.width_px}x{self.screen.height_px} screen"
-        return ""
-
-    def _report(self, frames: int, left_out: Counter[str]) -> None:
+    def _report(self, frames: int) -> None:
         if frames == self.damaged_frames:
             raise InputError(f"{self.path} has no frame that can be read ({frames} damaged)")
         if self.damaged_frames:
             logger.warning("%d of %d frames are damaged and were dropped", self.damaged_frames, frames)
-        if self._labels and self._labels.remaining:
-            hint = "" if self._labels.by_frame else "; a time must be in seconds"
-            left_out[f"come after the last frame{hint}"] = self._labels.remaining
-        for reason, count in left_out.items():
-            logger.warning("left out: %d labels %s", count, reason)
+        self.labels_after_the_end = self._labels.schedule.remaining if self._labels else 0
 
 
 def _read(reader: Callable[[str], ReadT], path: str) -> ReadT | None:

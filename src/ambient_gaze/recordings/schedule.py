@@ -3,6 +3,7 @@
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.labels.clock import LONGEST_DELAY_NS
 
 _ROUNDING_NS = 5_000_000  # a time written with two decimals still names its frame
 _EPOCH_FROM_S = 1e8  # larger times are stamps, not times since the first frame
@@ -20,6 +21,12 @@ class Schedule:
     @property
     def remaining(self) -> int:
         return len(self._moments) - self._next
+
+    def follows(self, other_ns: int, stamp_ns: int) -> bool:
+        """Whether the rows are stamps of another clock, which showed `other_ns` when the first frame was stamped."""
+        if self.by_frame or not (self._stamped and len(self._moments)) or abs(other_ns - stamp_ns) <= LONGEST_DELAY_NS:
+            return False
+        return bool(abs(self._moments[0] - other_ns / 1e9) < abs(self._moments[0] - stamp_ns / 1e9))
 
     def due(self, index: int, stamp_ns: int) -> list[tuple[int, int]]:
         """The rows that this frame makes due, each with its stamp. Frame 0 starts again."""

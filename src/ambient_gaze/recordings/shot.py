@@ -12,6 +12,7 @@ from ambient_gaze.saliency.maps import ScreenImage
 class Shot:
     stamp_ns: int
     image: Array | None  # None if it is damaged
+    logged_ns: int | None = None  # when a bag's recorder got it, on the recorder's clock
     calibration: Camera | None = None
     labels: list[Label] = field(default_factory=list)
     shown: list[ScreenImage] = field(default_factory=list)

@@ -10,6 +10,7 @@ from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.attention.stage import AttentionStage
 from ambient_gaze.gaze.stage import GazeResult, GazeStage
 from ambient_gaze.head.state import Head
+from ambient_gaze.labels.tally import LabelReport
 from ambient_gaze.pipeline import NO_EYES, Pipeline
 from ambient_gaze.recordings.recording import Moment
 from ambient_gaze.recordings.track_table import event_row, frame_numbers, frame_texts
@@ -63,3 +64,14 @@ def track_rows(moments: Iterable[Moment], pipeline: Pipeline, maker: RowMaker) -
         else:
             yield maker.row(moment, None, NO_EYES)
     maker.finish()
+
+
+def log_labels(report: LabelReport, summary: str = "") -> None:
+    """What was found from a recording's labels, and then one line of `summary` and whatever went wrong with them."""
+    for finding in report.found:
+        logger.warning("found and allowed for: %s", finding)
+    summary = "; ".join(filter(None, (summary, report.summary)))
+    if report.trouble:
+        logger.warning("%s. Warning: %s", summary, report.trouble)
+    elif summary:
+        logger.info("%s", summary)

@@ -1,0 +1,87 @@
+"""Counts what becomes of the labels, and says when too much goes wrong."""
+
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ambient_gaze.geometry.screen import Screen
+from ambient_gaze.labels.causes import GENERAL_CAUSES, cause_of_loss, coordinate_fault
+from ambient_gaze.labels.fates import Fate
+from ambient_gaze.labels.heard import HeardLabel
+
+LATEST = 30  # so that a fault is no longer reported some time after it is mended
+FEWEST_TO_JUDGE = 5  # a few labels may be lost by chance
+NEVER_BY_CHANCE = (Fate.NO_NUMBER, Fate.WRONG_UNIT, Fate.NO_SCREEN)
+
+
+@dataclass(frozen=True)
+class LabelReport:
+    """The texts are for users."""
+
+    counts: Mapping[Fate, int]  # over the whole run; none is zero
+    trouble: str = ""  # what is wrong, and its likely cause
+    found: tuple[str, ...] = ()  # about the clock and the desk; the estimates already allow for it
+
+    @property
+    def summary(self) -> str:
+        total = sum(self.counts.values())
+        parts = ", ".join(f"{count} {fate.value}" for fate, count in self.counts.items())
+        return f"{total} label{'s' * (total > 1)}: {parts}" if total else ""
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._counts: Counter[Fate] = Counter()
+        self._latest: deque[tuple[HeardLabel, int]] = deque(maxlen=LATEST)  # with the number disbelieved before each
+        self.disbelieved = 0  # of those learned
+        self.after_the_end = 0  # of a recording, and so never recorded
+
+    def record(self, heard: HeardLabel, fate: Fate) -> None:
+        """A label's fate may be recorded again, and then replaces the earlier one."""
+        if heard.fate is None:
+            self._latest.append((heard, self.disbelieved))
+        else:
+            self._counts[heard.fate] -= 1
+        heard.fate = fate
+        self._counts[fate] += 1
+
+    def counts(self) -> dict[Fate, int]:
+        return _with_disbelieved(self._counts + Counter({Fate.AFTER_THE_END: self.after_the_end}), self.disbelieved)
+
+    def trouble(self, screen: Screen | None, far_misses: str, likely_causes: Sequence[str], whole_run: bool) -> str:
+        """Of the latest labels, and with `whole_run` of all. `far_misses` and `likely_causes` come from the eyes."""
+        points_px = [heard.label.point for heard, _ in self._latest if heard.label.kind != "target"]
+        points_px = [point for point in points_px if np.isfinite(point).all()]
+        off_screen = coordinate_fault(np.array(points_px), screen) if screen and points_px else ""
+        of_misses = "; or ".join(filter(None, (off_screen, *likely_causes)))
+        disbelieved_before = self._latest[0][1] if self._latest else 0
+        fates = Counter(heard.fate for heard, _ in self._latest if heard.fate)
+        latest = _with_disbelieved(fates, self.disbelieved - disbelieved_before)
+        for counts, which in [(self.counts(), "")] * whole_run + [(latest, "the last ")]:
+            if commonest := _commonest_loss_if_most(counts):
+                lost = sum(count for fate, count in counts.items() if fate.is_loss)
+                is_of_points = commonest in (Fate.OFF_SCREEN, Fate.DISBELIEVED)
+                cause = (is_of_points and of_misses) or cause_of_loss(commonest, screen)
+                what = f"{lost} of {which}{sum(counts.values())} labels taught nothing"
+                return f"{what} ({counts[commonest]} {commonest.value}). Likely cause: {cause}"
+        if far_misses:
+            return f"{far_misses}. Likely cause: {of_misses or GENERAL_CAUSES}"
+        if off_screen:  # the labels that do fall on the screen are then wrong too
+            return f"many labels lie off the screen. Likely cause: {off_screen}"
+        return f"the labels and the eyes disagree. Likely cause: {of_misses}" if of_misses else ""
+
+
+def _with_disbelieved(counts: Counter[Fate], disbelieved: int) -> dict[Fate, int]:
+    disbelieved = min(max(disbelieved, 0), counts[Fate.LEARNED])
+    counts = counts + Counter({Fate.DISBELIEVED: disbelieved, Fate.LEARNED: -disbelieved})
+    return {fate: counts[fate] for fate in Fate if counts[fate]}
+
+
+def _commonest_loss_if_most(counts: Mapping[Fate, int]) -> Fate | None:
+    losses = {fate: count for fate, count in counts.items() if fate.is_loss}
+    if 2 * sum(losses.values()) <= sum(counts.values()):
+        return None
+    commonest = max(losses, key=losses.__getitem__)
+    return commonest if sum(counts.values()) >= FEWEST_TO_JUDGE or commonest in NEVER_BY_CHANCE else None
