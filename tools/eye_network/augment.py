@@ -5,10 +5,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, GREY_DEVIATION, MEAN_GREY, PIXEL_M
-from tools.eye_network.samples import CLOSURES
+from tools.eye_network.samples import CLOSURES, FACING
 
 COVERED_SHARE, BOTH_COVERED_SHARE = 0.07, 0.4  # of all shots, and of those
 BLURRED_SHARE, MASKED_SHARE = 0.05, 0.04
+# Added to the tracker's simulated error. With less, the network trusts the head's pitch more than real faces bear out.
+PITCH_ERROR = 0.095
 _RIGHT_MM = (torch.arange(EYE_WIDTH_PX) - (EYE_WIDTH_PX - 1) / 2) * PIXEL_M * 1000
 _DOWN_MM = (torch.arange(EYE_HEIGHT_PX)[:, None] - (EYE_HEIGHT_PX - 1) / 2) * PIXEL_M * 1000
 
@@ -25,7 +27,8 @@ def augment(crops: Tensor, facts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     marks = sum(most * _blotches(people, *cells) for most, cells in ((0.25, (3, 4)), (0.12, (8, 7)), (0.08, (20, 12))))
     drift = 0.12 * _blotches(people * shots, 2, 3).unflatten(0, (people, shots))
     gamma = (0.25 * torch.randn(people, 1, 1, 1, 1)).exp()
-    eyes = (gamma * eyes.log() + marks[:, None] + drift).exp()
+    eyes = (gamma * eyes.log() + marks[:, None] + drift + _side_light(people, shots)).exp()
+    facts[..., FACING][..., 1] += PITCH_ERROR * torch.randn(people, 1)
 
     is_blurred, is_masked, has_cover = (
         torch.rand(people, shots) < share for share in (BLURRED_SHARE, MASKED_SHARE, COVERED_SHARE)
@@ -50,6 +53,14 @@ def _blotches(count: int, rows: int, columns: int) -> Tensor:
     """Pairs (count, 2, 48, 64) of smooth noise, each with a deviation of its own between 0 and 1."""
     coarse = torch.randn(count, 2, rows, columns) * torch.rand(count, 1, 1, 1)
     return functional.interpolate(coarse, (EYE_HEIGHT_PX, EYE_WIDTH_PX), mode="bilinear")
+
+
+def _side_light(people: int, shots: int) -> Tensor:
+    """Logarithms of a window's light, which falls off across the face and, more steeply, around each eyeball."""
+    strength = _between(0, 1, people)[..., None, None]
+    side = strength * (torch.randn(people, 1, 1, 1, 1) + 0.7 * torch.randn(people, shots, 1, 1, 1))
+    on_ball = (-((_RIGHT_MM / 15) ** 4) - ((_DOWN_MM - 1) / 8) ** 4).clamp(min=-20).exp()
+    return side * _RIGHT_MM * (0.008 + 0.022 * _between(0, 1, people)[..., None, None] * on_ball)
 
 
 def _blurred(pairs: Tensor) -> Tensor:

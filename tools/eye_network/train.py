@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.lr_scheduler import LambdaLR
 from tqdm import tqdm, trange
 
 from tools.eye_network.augment import augment
@@ -22,8 +23,8 @@ from tools.eye_network.samples import FACING, Person
 from tools.heads.anny import HeadMesh
 
 LOSS_WEIGHTS = {"surprise": 1.0, "untaught": 2.0, "closure": 3.0, "unreadable": 1.0}
-PAINTED_A_STEP, RENDERED_A_STEP = 6, 2
-LEARNING_RATE = 2e-3
+PAINTED_A_STEP, RENDERED_A_STEP = 5, 3
+LEARNING_RATE = 2.5e-3
 People = tuple[Tensor, Tensor]  # crops and facts, with a leading axis for the person
 _rendered_people = cache(RenderedPeople)
 
@@ -40,11 +41,17 @@ def make(person: Callable[[int], Person], count: int) -> People:
 
 
 def train(model: EyeModel, painted: People, rendered: People, steps: int, learning_rate: float) -> None:
+    """Muon, which needs far fewer steps than AdamW, moves the inner layers. It takes each kernel as a matrix."""
     model.to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.03, betas=(0.9, 0.98), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, learning_rate, steps, pct_start=0.05, cycle_momentum=False
-    )
+    inner = [weight for weight in model.parameters() if weight.ndim > 1 and min(weight.shape[:2]) >= 24]
+    inner = [weight for weight in inner if weight is not model.out.weight]
+    others = [weight for weight in model.parameters() if not any(weight is each for each in inner)]
+    matrices = [_as_matrix(weight.data) for weight in inner]
+    optimisers = [
+        torch.optim.Muon(matrices, learning_rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
+    ]
+    schedules = [LambdaLR(each, lambda step: min((step + 1) / 100, 1 - step / steps)) for each in optimisers]
     progress, miss_deg = trange(steps, desc="training", mininterval=30), 0.0
     for _ in progress:
         drawn = zip(_draw(painted, PAINTED_A_STEP), _draw(rendered, RENDERED_A_STEP), strict=True)
@@ -52,13 +59,20 @@ def train(model: EyeModel, painted: People, rendered: People, steps: int, learni
         with torch.autocast("cpu", torch.bfloat16):
             outputs = model(eyes.flatten(0, 1), facts[..., FACING].flatten(0, 1))
         parts = losses(*(output.unflatten(0, facts.shape[:2]) for output in outputs), facts, is_covered)
-        optimiser.zero_grad()
+        model.zero_grad()
         sum(LOSS_WEIGHTS[name] * part for name, part in parts.items()).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
-        optimiser.step()
-        schedule.step()
+        for matrix, weight in zip(matrices, inner, strict=True):
+            matrix.grad = _as_matrix(weight.grad)
+        for each in (*optimisers, *schedules):
+            each.step()
         miss_deg += 0.005 * (math.degrees(parts["untaught"].item() * ANGLE_RAD) - miss_deg)
         progress.set_postfix(miss_deg=miss_deg, refresh=False)
+
+
+def _as_matrix(weight: Tensor) -> Tensor:
+    """A view with a row for each output, of a weight whose channels are last in memory."""
+    return weight.movedim(1, -1).view(len(weight), -1)
 
 
 def _draw(people: People, count: int) -> People:
@@ -71,7 +85,7 @@ def main() -> None:
     parser.add_argument("weights", type=Path)
     parser.add_argument("--painted", type=int, default=16_000, help="how many people are painted")
     parser.add_argument("--rendered", type=int, default=3_000, help="how many are rendered from the mesh")
-    parser.add_argument("--steps", type=int, default=30_000)
+    parser.add_argument("--steps", type=int, default=19_000)
     arguments = parser.parse_args()
     HeadMesh.load()  # downloads the mesh once, and not in every worker
     painted, rendered = make(painted_person, arguments.painted), make(rendered_person, arguments.rendered)

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.reading import Reading
 
 # Closures above this person's usual one. Chosen on ZJU Eyeblink, as filmed and made smaller, darker and slower.
@@ -11,6 +12,8 @@ LONGEST_BLINK_S = 0.5
 # Eyes that cannot be read are shut if their closure is above this, and otherwise covered.
 SHUT_AT_FIRST, SHUT_FOR_LONG = 0.3, 0.6
 LONGEST_RETURN_S = 0.3  # a glimpse through dark lenses does not count
+# From one frame to the next, a blink leaves the eyes' surroundings more alike than this, and a hand or a new face less.
+LEAST_LIKENESS = 0.8
 
 
 class EyeState(IntEnum):
@@ -20,15 +23,20 @@ class EyeState(IntEnum):
 
 
 class BlinkDetector:
+    """A blink is lids that shut on eyes which were just seen open."""
+
     def __init__(self) -> None:
-        self._state, self._state_s = EyeState.OPEN, 0.0
+        self._state, self._state_s = EyeState.HIDDEN, 0.0
         self._readable_s = 0.0  # for how long an eye could be read without a break
         self._usual = 0.0
-        self._stamp_ns = 0
+        self._last: Eyes | None = None
 
     def update(self, reading: Reading) -> EyeState:
-        elapsed_s, self._stamp_ns = min(abs(reading.eyes.stamp_ns - self._stamp_ns) / 1e9, 0.2), reading.eyes.stamp_ns
+        eyes, last, self._last = reading.eyes, self._last or reading.eyes, reading.eyes
+        elapsed_s = min(abs(eyes.stamp_ns - last.stamp_ns) / 1e9, 0.2)
         self._state_s += elapsed_s
+        if eyes.surroundings @ last.surroundings < LEAST_LIKENESS:
+            self._state, self._state_s = EyeState.HIDDEN, 0.0
         if reading.is_read.any():
             self._readable_s += elapsed_s
             state = self._of_readable_eyes(reading.closure, elapsed_s)

@@ -17,6 +17,9 @@ PIXEL_M = 0.00075
 EYE_CENTRES_M = np.array([[0.010, -0.0315, 0.0], [0.010, 0.0315, 0.0]])
 MEAN_GREY, GREY_DEVIATION = 112.0, 36.0
 _CORNERS_PX = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [EYE_WIDTH_PX, EYE_HEIGHT_PX] - 0.5).astype(np.float32)
+_AROUND_OPENINGS = np.ones((12, 32), bool)  # of both crops at a quarter of their size
+_AROUND_OPENINGS[4:8, 3:13] = _AROUND_OPENINGS[4:8, 19:29] = False
+SURROUNDINGS_SIZE = int(_AROUND_OPENINGS.sum())
 _CORNERS_M = (_CORNERS_PX - _CORNERS_PX.mean(0)) * PIXEL_M
 
 
@@ -35,6 +38,13 @@ class Eyes:
     def facing(self) -> Array:
         """Where the face points, to the right and downward in the crops' axes: the sines of the two angles."""
         return self.head.rotation[:, 0] @ self.axes[:, :2]
+
+    @cached_property
+    def surroundings(self) -> Array:
+        """A unit vector of the brows, cheeks and spectacles. It changes with the face and the light, and not the gaze."""
+        greys = cv2.resize(self.image, _AROUND_OPENINGS.shape[::-1], interpolation=cv2.INTER_AREA)[_AROUND_OPENINGS]
+        centred = greys - np.float32(greys.mean())
+        return centred / np.float32(math.sqrt(centred @ centred) + 1e-6)
 
 
 def view_axes(head: Pose) -> Array:

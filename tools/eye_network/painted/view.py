@@ -32,7 +32,8 @@ class View:
         tracking_deg = dice.about([0, TRACKED_PITCH_DEG], [2, 4.5]) + dice.about(0, 1.5, (SHOTS, 2))
         self.facing = turns.apply([0, 0, 1])[:, :2] * [1, -1] + np.radians(tracking_deg)
         # An eye's own axis is off the line of sight: outward, less what both turn in to meet, and a little up or down.
-        kappa_deg = np.outer([-1, 1], [dice.about(2, 1.6), 0]) + [0, dice.about(0, 1)] + dice.about(0, 0.8, (2, 2))
+        outward_deg, down_deg = dice.about(2, 1.6), dice.about(0, 1)
+        kappa_deg = np.array([[-outward_deg, down_deg], [outward_deg, down_deg]]) + dice.about(0, 0.8, (2, 2))
         axes = np.stack([turns.apply(_direction(eyes_deg + each)) for each in kappa_deg], axis=1)
         self.eye_axes = np.float32(axes).transpose(2, 0, 1)[..., None, None]  # three pictures of one pixel
 

@@ -1,0 +1,95 @@
+"""With no labels, a person's vertical offset settles from where they look and what there is to look at.
+
+The network reads each person too high or too low by an `offset` of their own, since lids differ. People look at the
+screen, or near the camera, more than at any other place of that size; but they may all along be busy with something
+else, which lies a `shift` away. Both are weighed on one grid, so a look that is far off moves nothing, and the doubt
+that is left is stated. docs/eyes.md has the equations.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from ambient_gaze.arrays import Array
+from ambient_gaze.eyes.crop import SURROUNDINGS_SIZE
+
+# Chosen on real people who look near a camera or at a laptop, also when only their highest or lowest looks are shown.
+READING_RAD = np.radians([2.0, 2.5])  # how far one place is misread, across and down, the offset aside
+AROUND_CAMERA_RAD = np.radians([12.0, 8.0])  # how widely eyes wander over whatever carries the camera
+ANYWHERE_RAD = np.radians([25.0, 20.0])
+SAME_PLACE_RAD = np.radians(4.0)
+MOST_PLACES = 48
+# The surroundings of the same eyes in the same light correlate by more than the second, and others' less than the first.
+LIKENESSES = (0.8, 0.9)
+
+_OFFSETS = np.linspace(-3.5, 3.5, 29)[:, None]  # in deviations
+_SHIFTS_RAD = np.radians(np.arange(-40, 41, 2.0))
+
+
+@dataclass(frozen=True)
+class Habit:
+    """How people look at one kind of thing."""
+
+    attending: float  # the chance that it is this thing that they are busy with
+    shift_rad: float  # how far from it their looks centre even so
+    at_lens: float  # the share of looks that go to the camera itself
+    astray: float  # and the share that go anywhere
+
+
+AT_A_SCREEN = Habit(attending=0.85, shift_rad=np.radians(2.0), at_lens=0.02, astray=0.15)
+AT_A_CAMERA = Habit(attending=0.5, shift_rad=np.radians(3.0), at_lens=0.1, astray=0.15)
+
+
+class Settling:
+    """Angles are in the crops' axes, where the camera is at zero."""
+
+    def __init__(self, has_screen: bool, deviation_rad: float) -> None:
+        """`deviation_rad` is that of the offset between people."""
+        self._habit = habit = AT_A_SCREEN if has_screen else AT_A_CAMERA
+        self._offsets_rad = deviation_rad * _OFFSETS
+        shifts = habit.attending * _normal(_SHIFTS_RAD, habit.shift_rad)
+        shifts += (1 - habit.attending) * _normal(_SHIFTS_RAD, ANYWHERE_RAD[1])
+        self._log_prior = np.log(_normal(_OFFSETS, 1.0) * shifts).ravel()
+        # One row for each place that was looked at. The oldest is written over.
+        self._angles_rad = np.zeros((MOST_PLACES, 2))
+        self._surroundings = np.zeros((MOST_PLACES, SURROUNDINGS_SIZE), np.float32)
+        self._log_likelihoods = np.zeros((MOST_PLACES, len(self._log_prior)), np.float32)
+        self._count = 0
+
+    def update(self, angles_rad: Array, surroundings: Array, screen_rad: Array | None) -> tuple[float, float]:
+        """How much too low the eyes are read, and its variance. `screen_rad` (2, 2) has the screen's two corners."""
+        # The offset belongs to how the eyes look, so what was seen of another face or in another light counts less.
+        weights = np.interp(self._surroundings @ surroundings, LIKENESSES, (0, 1)).astype(np.float32)
+        is_near = np.linalg.norm(self._angles_rad - angles_rad, axis=1) < SAME_PLACE_RAD
+        if not (weights[is_near] > 0.5).any():  # a long look says no more than a short one
+            row, self._count = self._count % MOST_PLACES, self._count + 1
+            self._angles_rad[row], self._surroundings[row], weights[row] = angles_rad, surroundings, 1
+            self._log_likelihoods[row] = np.log(self._likelihood(angles_rad, screen_rad)).ravel()
+        log_posterior = self._log_prior + weights @ self._log_likelihoods
+        chances = np.exp(log_posterior - log_posterior.max()).reshape(len(_OFFSETS), -1).sum(1)
+        chances, offsets_rad = chances / chances.sum(), self._offsets_rad[:, 0]
+        mean_rad = float(chances @ offsets_rad)
+        return mean_rad, float(chances @ (offsets_rad - mean_rad) ** 2)
+
+    def _likelihood(self, angles_rad: Array, screen_rad: Array | None) -> Array:
+        """Of one reading, for each offset and shift."""
+        habit, across_rad, down_rad = self._habit, angles_rad[0], angles_rad[1] - self._offsets_rad
+        if screen_rad is None:
+            on_it = _normal(across_rad, AROUND_CAMERA_RAD[0]) * _normal(down_rad - _SHIFTS_RAD, AROUND_CAMERA_RAD[1])
+        else:
+            on_it = _between(across_rad, screen_rad[:, 0], READING_RAD[0])
+            on_it = on_it * _between(down_rad - _SHIFTS_RAD, screen_rad[:, 1], READING_RAD[1])
+        at_lens = _normal(across_rad, READING_RAD[0]) * _normal(down_rad, READING_RAD[1])
+        astray = _normal(angles_rad, ANYWHERE_RAD).prod()
+        return (1 - habit.at_lens - habit.astray) * on_it + habit.at_lens * at_lens + habit.astray * astray
+
+
+def _normal(value: Array, deviation: Array | float) -> Array:
+    return np.exp(-0.5 * (value / deviation) ** 2) / (deviation * np.sqrt(2 * np.pi))
+
+
+def _between(value: Array, ends: Array, blur: float) -> Array:
+    """An even density between two ends, blurred."""
+    low, high = ends.min(), ends.max() + 1e-6
+    return (ndtr((high - value) / blur) - ndtr((low - value) / blur)) / (high - low)
