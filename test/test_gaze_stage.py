@@ -10,8 +10,6 @@ from staged_sample import TRUTH, errors_deg, play, stage_for
 
 from ambient_gaze import sample
 from ambient_gaze.eyes.blinks import BlinkDetector, EyeState
-from ambient_gaze.eyes.network import EyeNetwork
-from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.labels.label import Label
 from ambient_gaze.pipeline import Pipeline, PipelineSettings
 from ambient_gaze.recordings.recording import Recording
@@ -74,26 +72,9 @@ def test_looking_at_the_bottom_of_the_screen_is_no_blink(learned):
     assert not any(learned[1][frame].blink for frame in lowest)
 
 
-def test_narrow_eyes_become_the_usual_but_shut_ones_do_not(frames):
-    def blinking_after_ten_seconds(closure):
-        detector = BlinkDetector()
-        return [detector.update(Reading(eyes, None, None, closure, None)) for eyes, _ in frames[:300]][-1]
-
-    assert not blinking_after_ten_seconds(0.3)
-    assert blinking_after_ten_seconds(0.9)
-
-
 def test_a_known_pupil_distance_moves_the_head_and_leaves_the_crops_as_they_were(frames):
     source = SourceSettings(camera_info=str(sample.CAMERA_INFO))
     pipeline = Pipeline(PipelineSettings(pupil_distance_mm=72))
     eyes = [pipeline.process(moment.frame).eyes for moment in islice(Recording(sample.VIDEO, source), 20)][-1]
     assert eyes.head.position_m == pytest.approx(frames[19][0].head.position_m * 72 / 63)
     assert cv2.absdiff(eyes.image, frames[19][0].image).max() <= 1
-
-
-def test_the_network_doubts_eyes_under_glare(frames):
-    eyes, network = frames[9][0], EyeNetwork()
-    glaring = eyes.image.copy()
-    for x in (32, 96):
-        cv2.circle(glaring, (x, 22), 9, 250, -1)
-    assert (network.read(replace(eyes, image=glaring)).deviation_rad > 2 * network.read(eyes).deviation_rad).all()

@@ -41,7 +41,7 @@ class Eyes:
 
     @cached_property
     def surroundings(self) -> Array:
-        """A unit vector of the brows, cheeks and spectacles. It changes with the face and the light, and not the gaze."""
+        """A unit vector of the brows, cheeks and spectacles, which change with the face and light but not the gaze."""
         greys = cv2.resize(self.image, _AROUND_OPENINGS.shape[::-1], interpolation=cv2.INTER_AREA)[_AROUND_OPENINGS]
         centred = greys - np.float32(greys.mean())
         return centred / np.float32(math.sqrt(centred @ centred) + 1e-6)

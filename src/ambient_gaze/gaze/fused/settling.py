@@ -2,8 +2,8 @@
 
 The network reads each person too high or too low by an `offset` of their own, since lids differ. People look at the
 screen, or near the camera, more than at any other place of that size; but they may all along be busy with something
-else, which lies a `shift` away. Both are weighed on one grid, so a look that is far off moves nothing, and the doubt
-that is left is stated. docs/eyes.md has the equations.
+else, which lies a `shift` away. Both are weighed on one grid, so a look that is far off moves little. A shift
+of a few degrees cannot be told from an offset, so the stated doubt is left as it was. docs/eyes.md has the equations.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ AROUND_CAMERA_RAD = np.radians([12.0, 8.0])  # how widely eyes wander over whate
 ANYWHERE_RAD = np.radians([25.0, 20.0])
 SAME_PLACE_RAD = np.radians(4.0)
 MOST_PLACES = 48
-# The surroundings of the same eyes in the same light correlate by more than the second, and others' less than the first.
+# Eyes' surroundings mostly correlate by less than the first between people, and by more than the second for one person.
 LIKENESSES = (0.8, 0.9)
 
 _OFFSETS = np.linspace(-3.5, 3.5, 29)[:, None]  # in deviations
@@ -57,8 +57,8 @@ class Settling:
         self._log_likelihoods = np.zeros((MOST_PLACES, len(self._log_prior)), np.float32)
         self._count = 0
 
-    def update(self, angles_rad: Array, surroundings: Array, screen_rad: Array | None) -> tuple[float, float]:
-        """How much too low the eyes are read, and its variance. `screen_rad` (2, 2) has the screen's two corners."""
+    def update(self, angles_rad: Array, surroundings: Array, screen_rad: Array | None) -> float:
+        """How much too low the eyes are read. `screen_rad` (2, 2) has the screen's two corners."""
         # The offset belongs to how the eyes look, so what was seen of another face or in another light counts less.
         weights = np.interp(self._surroundings @ surroundings, LIKENESSES, (0, 1)).astype(np.float32)
         is_near = np.linalg.norm(self._angles_rad - angles_rad, axis=1) < SAME_PLACE_RAD
@@ -68,9 +68,7 @@ class Settling:
             self._log_likelihoods[row] = np.log(self._likelihood(angles_rad, screen_rad)).ravel()
         log_posterior = self._log_prior + weights @ self._log_likelihoods
         chances = np.exp(log_posterior - log_posterior.max()).reshape(len(_OFFSETS), -1).sum(1)
-        chances, offsets_rad = chances / chances.sum(), self._offsets_rad[:, 0]
-        mean_rad = float(chances @ offsets_rad)
-        return mean_rad, float(chances @ (offsets_rad - mean_rad) ** 2)
+        return float(chances @ self._offsets_rad[:, 0] / chances.sum())
 
     def _likelihood(self, angles_rad: Array, screen_rad: Array | None) -> Array:
         """Of one reading, for each offset and shift."""
