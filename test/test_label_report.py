@@ -52,6 +52,13 @@ def test_a_few_losses_are_no_trouble_and_a_mended_fault_is_no_longer_one():
     assert mended.trouble(SCREEN, "", (), whole_run=True).startswith("50 of 70 labels taught nothing (50 with no face)")
 
 
+def test_labels_after_the_last_frame_are_trouble_only_if_there_are_no_others():
+    cut_short, other_clock = tally_of((Fate.LEARNED, 5)), Tally()
+    cut_short.after_the_end = other_clock.after_the_end = 50
+    assert cut_short.trouble(SCREEN, "", (), whole_run=True) == ""
+    assert "another clock" in other_clock.trouble(SCREEN, "", (), whole_run=True)
+
+
 def test_labels_that_have_lately_been_disbelieved_are_trouble_with_the_estimators_causes():
     tally = tally_of((Fate.LEARNED, 100))
     tally.disbelieved = 20

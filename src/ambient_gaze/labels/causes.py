@@ -18,7 +18,7 @@ _CAUSES = {
     Fate.WRONG_UNIT: "give pixels for a point on the screen, not fractions of it, and give metres for a target",
     Fate.NO_SCREEN: "no screen is known; name one with `screen`",
     Fate.NO_FRAME: "the camera stalls, or the stamps are on a clock that cannot be matched to the camera's",
-    Fate.AFTER_THE_END: "the table is for a longer recording, or its times are on another clock or not in seconds",
+    Fate.AFTER_THE_END: "the table's times are on another clock, or not in seconds",
     Fate.NO_FACE: "the camera does not see the person who makes them",
     Fate.BLINK: "the eyes look shut; check the light, and that the camera is not far above them",
     Fate.EYES_HIDDEN: "the eyes are hidden, as by sunglasses or glare",

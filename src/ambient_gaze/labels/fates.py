@@ -20,12 +20,12 @@ class Fate(Enum):
     NO_SCREEN = "with no screen"
     OFF_SCREEN = "off the screen"
     NO_FRAME = "with no frame at that time"
-    AFTER_THE_END = "after the last frame"
     NO_FACE = "with no face"
     BLINK = "in a blink"
     EYES_HIDDEN = "with hidden eyes"
     OTHER_PERSON = "from another person"
     DECLINED = "of no use to the method"
+    AFTER_THE_END = "after the last frame"
 
     @property
     def is_loss(self) -> bool:

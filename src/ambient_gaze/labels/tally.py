@@ -59,7 +59,9 @@ class Tally:
         disbelieved_before = self._latest[0][1] if self._latest else 0
         fates = Counter(heard.fate for heard, _ in self._latest if heard.fate)
         latest = _with_disbelieved(fates, self.disbelieved - disbelieved_before)
-        for counts, which in [(self.counts(), "")] * whole_run + [(latest, "the last ")]:
+        # A video that is cut shorter than its table is no fault, as long as some labels fall within it.
+        whole = _with_disbelieved(self._counts, self.disbelieved) or self.counts()
+        for counts, which in [(whole, "")] * whole_run + [(latest, "the last ")]:
             if commonest := _commonest_loss_if_most(counts):
                 lost = sum(count for fate, count in counts.items() if fate.is_loss)
                 is_of_points = commonest in (Fate.OFF_SCREEN, Fate.DISBELIEVED)
