@@ -14,9 +14,7 @@ import numpy as np
 from ambient_gaze.eyes.alignment import standardised
 from ambient_gaze.gaze.synthesis.anchors import Anchor
 from ambient_gaze.gaze.synthesis.flow import estimate_flow
-from ambient_gaze.gaze.synthesis.model import TOLERANCE
-from ambient_gaze.gaze.synthesis.rectification import without_shading
-from ambient_gaze.gaze.synthesis.regression import sparsest_weights
+from ambient_gaze.gaze.synthesis.rectification import without_lighting
 from ambient_gaze.gaze.synthesis.warping import synthesise
 
 SIDEWAYS, UPWARD = np.array([1.0, 0.0]), np.array([0.0, 1.0])
@@ -46,10 +44,8 @@ def trial(eyes, targets, default, reference, direction, tested, share):
     made = np.array([synthesise(original[eye], share * flows[eye].misaligned_field_px) for eye in range(2)])
     figures = []
     for images in (original, made, real):
-        anchor = Anchor.of(without_shading(images))
-        weights = [
-            sparsest_weights(anchor.features, anchor.describe(pair), TOLERANCE)[0] for pair in eyes[testing, tested]
-        ]
+        anchor = Anchor.of(without_lighting(images))
+        weights = [anchor.weights(pair)[0] for pair in eyes[testing, tested]]
         error = np.linalg.norm(weights @ targets[training] - targets[testing], axis=1).mean()
         figures.append([(standardised(images) * standardised(real))[:, 1:].sum(-1).mean(), error])
     return np.array(figures)

@@ -100,7 +100,7 @@ def held_out_errors_deg(viewing):
 
 def map_scores(viewing):
     """Each fixation is scored on its frame's map, or on the aggregated map of the cluster nearest to its eyes."""
-    model = Model.fit(samples_of(viewing.taught("saliency_gp", range(len(viewing.eyes)))))
+    model = Model.fit(samples_of(viewing.taught("saliency_gp", range(len(viewing.eyes)))), passes=0)
     nearest = squared_distances(model.subspace.coefficients(viewing.vectors), model.process.points).argmin(1)
     raw = {method: np.array([viewing.maps[method][frame].values for frame in viewing.frames]) for method in METHODS}
     maps = {"thesis map": raw["saliency_gp"], "aggregated": model.maps[nearest], "sharp map": raw["fused"]}

@@ -16,7 +16,6 @@ from ambient_gaze.gaze.methods import new_estimator
 from ambient_gaze.gaze.profile import Profile, read_profile, write_profile
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.gaze.synthesis.model import Model
-from ambient_gaze.gaze.synthesis.regression import sparsest_weights
 from ambient_gaze.gaze.synthesis.samples import MOST_TRAINING, from_arrays, split
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
@@ -103,7 +102,7 @@ def taught(request):
 
 def test_the_gaze_is_learned_and_its_ellipse_is_honest(taught):
     session, _, gazes = taught
-    assert session.error_deg(gazes) < {"manifold": 4.5, "synthesis": 2.24}[session.method]
+    assert session.error_deg(gazes) < {"manifold": 4.5, "synthesis": 1.8}[session.method]
     pairs = [(miss, gaze) for miss, gaze in zip(session.misses_px(gazes), gazes, strict=True) if gaze]
     squares = np.array([miss @ np.linalg.solve(gaze.covariance_px2, miss) for miss, gaze in pairs])
     assert np.mean(squares < 5.991) > 0.8
@@ -157,6 +156,20 @@ def test_unfamiliar_eyes_widen_the_ellipse(taught):
     glaring[16:26, 24:36] = glaring[16:26, 88:100] = 255
     usual, strange = estimator.estimate(session.probe()), estimator.estimate(session.probe(101, image=glaring))
     assert np.trace(strange.direction_covariance) > 1.3 * np.trace(usual.direction_covariance)
+
+
+def test_a_covered_eye_teaches_nothing_and_gives_no_wrong_gaze(taught):
+    session, estimator = taught[0], taught[0].estimator()
+    estimator.restore(taught[1].state())
+    covered = session.probe().eyes.image.copy()
+    covered[:, :64] = np.random.default_rng(0).integers(0, 255, (48, 64))
+    one_eyed = replace(session.probe(101, image=covered), is_read=np.array([False, True]))
+    usual, gaze = estimator.estimate(session.probe()), estimator.estimate(one_eyed)
+    if session.method == "manifold":
+        assert gaze is None
+    else:
+        assert gaze.direction @ usual.direction > np.cos(np.radians(2))
+    assert not estimator.learn(Label(0, "dot", np.array([500.0, 500])), [one_eyed])
 
 
 def test_with_no_screen_targets_teach_a_ray(taught):
@@ -236,7 +249,7 @@ def test_synthesised_training_images_reconstruct_a_turned_head_better_than_the_o
         errors = []
         for model in models:
             anchor = model.anchors[np.linalg.norm(model.places - turned.place, axis=1).argmin()]
-            errors.append(sparsest_weights(anchor.features, anchor.describe(turned.images), 0.01)[1])
+            errors.append(anchor.weights(turned.images)[1])
         assert errors[1] < errors[0]
 
 

@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -23,9 +24,7 @@ TARGETS = np.array([(x, y) for x in (0.25, 0.5, 0.75) for y in (0.3, 0.5, 0.7)])
 
 def reading(frame, point, generator):
     """It has no angles and no features: the method may use the crops alone."""
-    reading = object.__new__(Reading)
-    object.__setattr__(reading, "eyes", Eyes(frame * FRAME_NS, eyes_looking_at(point, generator), HEAD))
-    return reading
+    return Reading(Eyes(frame * FRAME_NS, eyes_looking_at(point, generator), HEAD), None, None, None, None)
 
 
 def watch_film(estimator, frames, first=0):
@@ -66,6 +65,31 @@ def test_it_learns_from_watching_and_knows_its_error(taught):
     for gaze, miss_px in zip(estimates(taught), misses_px, strict=True):
         assert miss_px @ np.linalg.solve(gaze.covariance_px2, miss_px) < 6
         assert SCREEN.hit_px(SCREEN.pose(), gaze.origin_m, gaze.direction) == pytest.approx(gaze.point_px)
+
+
+def test_with_no_feedback_passes_the_labels_are_drawn_from_the_maps_once(taught):
+    plain = SaliencyGpEstimator(GazeSettings(method="saliency_gp", feedback_passes=0), SCREEN, live=False)
+    plain.restore(taught.state())
+    maps = plain.model.maps.reshape(len(plain.model.maps), -1)
+    peaks = np.maximum(maps - np.quantile(maps, 0.8, axis=1, keepdims=True), 0)
+    shares, x = peaks / peaks.sum(1, keepdims=True), np.tile(np.arange(32), 18)
+    variance = (shares @ x**2 - (shares @ x) ** 2).mean() + 1 / 12
+    drawn, fed_back = (
+        np.linalg.inv(each.model.process.precisions[0]).diagonal().mean() - regression.AMPLITUDE
+        for each in (plain, taught)
+    )
+    assert drawn == pytest.approx(variance, rel=0.1)
+    assert fed_back < 0.8 * variance
+
+
+def test_with_one_eye_unread_it_neither_estimates_nor_stores_a_sample(taught):
+    estimator, generator = new_estimator(), np.random.default_rng(0)
+    estimator.restore(taught.state())
+    for frame in range(2000, 2030):
+        one_eyed = replace(reading(frame, TARGETS[0], generator), is_read=np.array([True, False]))
+        assert estimator.estimate(one_eyed) is None
+        estimator.watch(one_eyed, SaliencyMap(frame * FRAME_NS, generator.random((18, 32), "f4")))
+    assert len(estimator.samples) == len(taught.samples)
 
 
 def test_there_is_no_estimate_before_learning():
@@ -112,7 +136,7 @@ def test_blank_and_static_screens_teach_next_to_nothing(taught):
 
 def test_live_frames_do_not_wait_for_a_fit(monkeypatch):
     release, fit = threading.Event(), Model.fit
-    monkeypatch.setattr(Model, "fit", lambda samples: release.wait(60) and fit(samples))
+    monkeypatch.setattr(Model, "fit", lambda *given: release.wait(60) and fit(*given))
     estimator = new_estimator(live=True)
     watch_film(estimator, 300)
     assert estimates(estimator)[0] is None

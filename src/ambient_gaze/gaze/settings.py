@@ -21,4 +21,7 @@ class MethodSettings(Settings):
 class GazeSettings(MethodSettings, ProfileSettings):
     smoothing: bool = Field(True, description="Average over a fixation (fused) or the last five frames (manifold).")
     pose_clustering: bool = Field(True, description="Keep one manifold for each head pose (manifold only).")
+    feedback_passes: int = Field(
+        3, ge=0, le=10, description="Fits that follow the thesis's one; 0 is the thesis's method (saliency_gp only)."
+    )
     save_period_s: float = Field(30.0, ge=1, le=3600, description="How often a changed profile is written while live.")

@@ -41,7 +41,8 @@ class ManifoldEstimator(Estimator):
 
     def estimate(self, reading: Reading) -> Gaze | None:
         eyes, model = reading.eyes, self._learner.model()
-        gaze = self._gaze(eyes, model) if model.eyes[0].count >= FEWEST_LABELS else None
+        can_estimate = model.eyes[0].count >= FEWEST_LABELS and reading.is_read.all()  # a sample is both eyes' look
+        gaze = self._gaze(eyes, model) if can_estimate else None
         self._release_those_clear_of(eyes.stamp_ns)
         return gaze
 
@@ -49,7 +50,7 @@ class ManifoldEstimator(Estimator):
         eyes, point_px = recent[-1].eyes, label.point
         if label.kind == "target":
             point_px = self._plane.hit_px(self._plane_pose, eyes.head.position_m, label.point - eyes.head.position_m)
-        if not np.isfinite(point_px).all() or self._gate.rejects(eyes.stamp_ns):
+        if not (np.isfinite(point_px).all() and recent[-1].is_read.all()) or self._gate.rejects(eyes.stamp_ns):
             return False
         self._release_those_clear_of(eyes.stamp_ns)
         self._held.append(Click(eyes, point_px / self._unit_px))

@@ -31,7 +31,7 @@ class SaliencyGpEstimator(Estimator):
 
     def estimate(self, reading: Reading) -> Gaze | None:
         self.model = self._fits.collect() or self.model
-        if not (self.model and self.screen and self._pose):
+        if not (self.model and self.screen and self._pose and reading.is_read.all()):  # a sample is both eyes' look
             return None
         (point_px,), (variances_px2,) = self.model.predict(eye_vector(reading.eyes.image)[None], self.screen.size_px)
         return gaze_through_point(reading.eyes, self.screen, self._pose, point_px, np.diag(variances_px2))
@@ -39,7 +39,8 @@ class SaliencyGpEstimator(Estimator):
     def watch(self, reading: Reading, saliency: SaliencyMap) -> None:
         if not (self._changed and np.array_equal(self._changed.values, saliency.values)):
             self._changed = saliency
-        if abs(reading.eyes.stamp_ns - self._changed.stamp_ns) < STILL_NS and np.ptp(saliency.values) > 0:
+        is_fresh = abs(reading.eyes.stamp_ns - self._changed.stamp_ns) < STILL_NS
+        if is_fresh and np.ptp(saliency.values) > 0 and reading.is_read.all():
             self.samples.offer(reading.eyes.stamp_ns, eye_vector(reading.eyes.image), saliency.values)
         if self._fits.idle and self.samples.added - self._fitted >= REFIT_GROWTH * len(self.samples):
             self._start_fit()
@@ -61,4 +62,4 @@ class SaliencyGpEstimator(Estimator):
     def _start_fit(self) -> None:
         if len(self.samples) >= FEWEST_SAMPLES:
             samples, self._fitted = self.samples.copy(), self.samples.added
-            self._fits.start(lambda: Model.fit(samples))
+            self._fits.start(lambda: Model.fit(samples, self.settings.feedback_passes))

@@ -7,7 +7,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.alignment import Subspace
 from ambient_gaze.gaze.saliency_gp.aggregation import cluster, fixations, probability_maps
-from ambient_gaze.gaze.saliency_gp.regression import FEEDBACK_PASSES, Process, fit_to_maps
+from ambient_gaze.gaze.saliency_gp.regression import Process, fit_to_maps
 from ambient_gaze.gaze.saliency_gp.samples import Samples
 
 _COMPONENTS, _SPANNING_SAMPLES = 16, 300  # distances are taken in a subspace, which leaves the sensor's noise out
@@ -21,7 +21,7 @@ class Model:
     scatter: Array  # (2,) in cells²
 
     @classmethod
-    def fit(cls, samples: Samples, passes: int = FEEDBACK_PASSES) -> "Model":
+    def fit(cls, samples: Samples, passes: int) -> "Model":
         steady = fixations(samples.variances)
         vectors = samples.vectors[steady].astype(np.float32)
         subspace = Subspace.spanning(vectors[:: 1 + len(vectors) // _SPANNING_SAMPLES], _COMPONENTS)

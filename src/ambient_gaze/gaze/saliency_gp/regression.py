@@ -13,7 +13,6 @@ from ambient_gaze.gaze.saliency_gp.aggregation import squared_distances
 AMPLITUDE, KERNEL_FALL = 50.0, 0.15  # α and β of (4.11)
 DRAWS = 50  # n_g
 KEPT_SHARE = 0.2  # of each map's cells: sets the τ_s of sampling
-FEEDBACK_PASSES = 3
 _FEEDBACK_CELLS = 3.0  # how far a label may stand from a sure prediction
 _CELL_VARIANCE = 1 / 12
 
@@ -47,7 +46,7 @@ def kernel(first: Array, second: Array) -> Array:
     return AMPLITUDE * np.exp(-KERNEL_FALL * squared_distances(first, second))
 
 
-def fit_to_maps(points: Array, maps: Array, passes: int = FEEDBACK_PASSES) -> tuple[Process, Array]:
+def fit_to_maps(points: Array, maps: Array, passes: int) -> tuple[Process, Array]:
     """The process, and the variance (2,) of a true gaze about it. With no passes this is the thesis's (4.14).
 
     The mean of a map with several peaks lies between them. So each pass weights every map by what the other maps

@@ -30,9 +30,9 @@ class SynthesisEstimator(Estimator):
 
     def estimate(self, reading: Reading) -> Gaze | None:
         eyes, model, place = reading.eyes, self._learner.model(), camera_place(reading.eyes.head)
-        if model is None or place is None:
+        if model is None or place is None or not reading.is_read.any():
             return None
-        in_head, deviation_rad = model.gaze_in_head(rectify(eyes), place)
+        in_head, deviation_rad = model.gaze_in_head(rectify(eyes), place, reading.is_read)
         direction, origin_m = eyes.head.rotation @ in_head, eyes.head.position_m
         covariance = deviation_rad**2 * (np.eye(3) - np.outer(direction, direction))
         gaze = Gaze(eyes.stamp_ns, origin_m, direction, covariance)
@@ -45,9 +45,10 @@ class SynthesisEstimator(Estimator):
             if self.screen is None:
                 return False
             point_m = self.screen.to_metres(label.point)
-        if place is None or not wanted(self._samples, label.kind):
+        if place is None or not recent[-1].is_read.all() or not wanted(self._samples, label.kind):
             return False
-        views = [rectify(each.eyes) for each in recent if last.stamp_ns - each.eyes.stamp_ns <= AVERAGED_NS]
+        whole = [each for each in recent if each.is_read.all()]
+        views = [rectify(each.eyes) for each in whole if last.stamp_ns - each.eyes.stamp_ns <= AVERAGED_NS]
         sample = Sample(label.kind, point_m, last.head, place, np.mean(views, axis=0))
         self._samples = including(self._samples, sample)
         self._learner.add(self._samples)

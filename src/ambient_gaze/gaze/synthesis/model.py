@@ -7,13 +7,11 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.gaze.synthesis.anchors import Anchor, ReferenceFlows, anchors_for
-from ambient_gaze.gaze.synthesis.regression import sparsest_weights
 from ambient_gaze.gaze.synthesis.samples import Sample, split
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
 
 FEWEST_TRAINING = 5
-TOLERANCE = 0.1  # ε, for two features of unit length
 USUAL_EYE_LEVEL = 1 / 3  # of the way down the screen
 LEAST_DEVIATION_RAD = np.radians(0.7)
 DEVIATION_PER_ERROR_RAD = np.radians(2.5)  # for each unit of reconstruction error, which grows with new poses and light
@@ -38,10 +36,10 @@ class Model:
         places, anchors = anchors_for(training, ReferenceFlows.measured(pairs))
         return cls(screen_pose, gazes, places, anchors, _left_out_deviation_rad(anchors[len(anchors) // 2], gazes))
 
-    def gaze_in_head(self, images: Array, place: Array) -> tuple[Array, float]:
-        """The direction for both rectified eyes, and its deviation along each axis in radians."""
+    def gaze_in_head(self, images: Array, place: Array, is_read: Array) -> tuple[Array, float]:
+        """The direction for the rectified eyes that are read, and its deviation along each axis in radians."""
         anchor = self.anchors[((self.places - place) ** 2).sum(1).argmin()]
-        weights, error = sparsest_weights(anchor.features, anchor.describe(images), TOLERANCE)
+        weights, error = anchor.weights(images, is_read)
         return unit(weights @ self.gazes), float(np.hypot(self.deviation_rad, DEVIATION_PER_ERROR_RAD * error))
 
 
@@ -61,7 +59,7 @@ def likely_tilt_deg(screen: Screen, training: Sequence[Sample]) -> float:
 def _left_out_deviation_rad(anchor: Anchor, gazes: Array) -> float:
     """How well each training sample is estimated from the others."""
     misses_rad = []
-    for others, feature, gaze in zip(~np.eye(len(gazes), dtype=bool), anchor.features, gazes, strict=True):
-        weights, _ = sparsest_weights(anchor.features[others], feature, TOLERANCE)
-        misses_rad.append(np.linalg.norm(unit(weights @ gazes[others]) - gaze))
+    for sample, gaze in enumerate(gazes):
+        estimated = unit(anchor.weights_without(sample) @ np.delete(gazes, sample, axis=0))
+        misses_rad.append(np.linalg.norm(estimated - gaze))
     return max(float(np.mean(misses_rad) / np.sqrt(np.pi / 2)), LEAST_DEVIATION_RAD)

@@ -9,6 +9,7 @@ from ambient_gaze.geometry.pose import Pose
 
 RECTIFIED_PX = (56, 36)
 SHADING_PX = 2.5  # anything broader than this is taken for light, which does not move with the flow
+NOISE_PX, CONTRAST_PX, LEAST_CONTRAST = 0.6, 4.0, 4.0  # two blurs, and grey levels; chosen on the scored recordings
 _LEAST_COSINE = np.cos(np.radians(65))  # from further round, the plane is seen too nearly edge-on
 _PLANE_AXES = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, -1.0]])  # the images' x and y as columns, in the head frame
 
@@ -49,5 +50,15 @@ def rectify(eyes: Eyes) -> Array:
 
 def without_shading(images: Array) -> Array:
     """Float32 images (..., rows, columns) less their blurred selves."""
-    blurred = [cv2.GaussianBlur(image, (0, 0), SHADING_PX) for image in images.reshape(-1, *images.shape[-2:])]
-    return images - np.reshape(blurred, images.shape)
+    return images - _blurred(images, SHADING_PX)
+
+
+def without_lighting(images: Array) -> Array:
+    """Their detail over its local strength: light multiplies what is seen, so a shaded part has less contrast too."""
+    detail = _blurred(images, NOISE_PX) - _blurred(images, SHADING_PX)
+    return detail / np.sqrt(_blurred(detail**2, CONTRAST_PX) + LEAST_CONTRAST**2)
+
+
+def _blurred(images: Array, deviation_px: float) -> Array:
+    blurred = [cv2.GaussianBlur(image, (0, 0), deviation_px) for image in images.reshape(-1, *images.shape[-2:])]
+    return np.reshape(blurred, images.shape)
