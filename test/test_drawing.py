@@ -1,5 +1,7 @@
 """Overlays are drawn where the numbers say."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -42,9 +44,17 @@ def test_the_rays_point_where_the_person_looks_and_leave_the_frame_alone():
 
 
 @pytest.mark.parametrize("draw", [draw_view, draw_full_view])
+def test_trouble_with_the_labels_is_written_in_red_and_stays_inside_the_window(draw):
+    plain, troubled = (draw(View(screen=SCREEN, trouble=words), (1120, 540)) for words in ("", "labels are lost " * 20))
+    columns = np.flatnonzero((troubled == pen.BAD).all(2).any(0))
+    assert not (plain == pen.BAD).all(2).any()
+    assert len(columns) > 100 and columns.max() < 1110
+
+
+@pytest.mark.parametrize("draw", [draw_view, draw_full_view])
 @pytest.mark.parametrize("size_px", [(101, 101), (120, 900), (1500, 110)])
 @pytest.mark.parametrize("point_px", [(-1e12, 5), (np.nan, np.inf)])
 def test_any_window_shape_and_any_gaze_can_be_drawn(draw, size_px, point_px):
     view = View(pen.blank(1280, 720, pen.GOOD), SCREEN, gaze_at(point_px), status="No face", hint="hint " * 60)
-    picture = draw(view, size_px)
+    picture = draw(replace(view, trouble="trouble " * 40, found="found " * 40), size_px)
     assert picture.shape == (*size_px[::-1], 3) and (picture == pen.GOOD).all(2).any()

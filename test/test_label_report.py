@@ -41,7 +41,8 @@ def test_points_off_the_screen_tell_their_coordinates(points_px, said):
 
 
 def test_a_second_monitor_and_a_stray_point_or_two_are_no_fault_of_the_coordinates():
-    assert coordinate_fault(POINTS_PX * [2, 1], SCREEN) == ""
+    larger_to_the_right_px = 2 * POINTS_PX + np.array([SCREEN.width_px, 0])
+    assert coordinate_fault(np.vstack([POINTS_PX, larger_to_the_right_px]), SCREEN) == ""
     assert coordinate_fault(np.vstack([POINTS_PX, [3000, 50], [50, 3000]]), SCREEN) == ""
 
 
@@ -67,11 +68,13 @@ def test_labels_that_have_lately_been_disbelieved_are_trouble_with_the_estimator
     assert tally.trouble(SCREEN, "", ["a mirror"], whole_run=True) == expected
 
 
-def test_good_labels_are_no_trouble_and_scaled_ones_are(frames):
+def test_good_labels_are_no_trouble_and_scaled_ones_are_named_and_leave_it_untaught(frames):
     good, scaled = stage_for(), stage_for()
     play(good, frames[:200])
     play(scaled, moved(frames[:200], lambda point: 2 * point))
     assert good.label_report(whole_run=True).trouble == ""
+    assert scaled.labels_learned == 0
+    assert scaled.process(frames[0][0]).gaze.point_px == pytest.approx(stage_for().process(frames[0][0]).gaze.point_px)
     assert "off the screen). Likely cause: display scaling" in scaled.label_report().trouble
 
 

@@ -7,6 +7,7 @@ from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose
+from ambient_gaze.labels.clock import WEIGHED_LABELS
 from ambient_gaze.labels.fates import Fate
 from ambient_gaze.labels.heard import HeardLabel, SeenFrame
 from ambient_gaze.labels.label import Label
@@ -92,6 +93,17 @@ def test_a_camera_clock_that_steps_and_steps_back_loses_no_label(step_ms):
     stepped = session(start_ms + 4000 + step_ms, start_ms + 8000 + step_ms, clock_ms=-step_ms)
     events = session(start_ms, start_ms + 4000) + stepped + session(start_ms + 8000, start_ms + 12_000)
     assert frames_of(events) == [start_ms + 1000 * n + step_ms * (4 <= n < 8) for n in range(12)]
+
+
+def test_labels_with_senseless_stamps_do_not_hold_on_to_frames():
+    labeller, heard = Labeller(), []
+    for at_ms in range(1000, 100_000, 100):
+        labeller.add_frame(face(at_ms))
+        if at_ms % 1000 == 0:
+            heard.append(HeardLabel(click(1000 * at_ms), np.zeros(3)))
+            labeller.add_label(heard[-1])
+    assert {each.pairing.fault for each in heard} == {Fate.NO_FRAME}
+    assert sum(bool(each.frames) for each in heard) <= WEIGHED_LABELS
 
 
 def test_two_senders_may_have_a_clock_each():

@@ -39,7 +39,8 @@ def draw_view(view: View, size_px: tuple[int, int] = VIEW_SIZE_PX) -> Array:
     _draw_camera(image, view, (em, top), (left - 2 * em, room), em)
     pen.text(image, "Screen", (left, 1.2 * em), 0.75 * em, pen.MUTED)
     aspect = view.screen.size_px if view.screen else np.array([16, 9])
-    panel = fitted_patch(image, (left, top), (width - left - em, room - 6.5 * em), aspect)
+    notes_px = _draw_notes(image, view, (left, top + room), width - left - em, 0.7 * em)
+    panel = fitted_patch(image, (left, top), (width - left - em, room - max(6.5 * em, 5 * em + notes_px)), aspect)
     pen.fill(panel, pen.rectangle((0, 0), (width, height)), pen.PANEL)
     if view.screen:
         _draw_screen(panel, view, view.screen)
@@ -47,7 +48,6 @@ def draw_view(view: View, size_px: tuple[int, int] = VIEW_SIZE_PX) -> Array:
         pen.text(panel, "No screen: there is a gaze ray only", _middle(panel), 0.8 * em, pen.MUTED, 0.5)
     _draw_figures(image, view, (left, top + panel.shape[0] + 2.2 * em), (width - left - em) / 3, em)
     pen.text(image, view.hint, (em, height - 1.3 * em), 0.75 * em, pen.MUTED)
-    _draw_notes(image, view, (left, height - 2.6 * em), width - left - em, 0.7 * em)
     return image
 
 
@@ -59,9 +59,9 @@ def draw_full_view(view: View, size_px: tuple[int, int]) -> Array:
     _draw_camera(image, view, (em, height - 13 * em), (16 * em, 12 * em), em)
     _draw_figures(image, view, (18.5 * em, height - 5.4 * em), 8 * em, em)
     pen.text(image, view.hint, (18.5 * em, height - 1.5 * em), 0.75 * em, pen.MUTED)
+    _draw_notes(image, view, (18.5 * em, height - 7.5 * em), width - 19.5 * em, 0.8 * em)
     if view.screen:
         _draw_screen(image, view, view.screen)
-    _draw_notes(image, view, (18.5 * em, height - 7.5 * em), width - 19.5 * em, 0.8 * em)
     return image
 
 
@@ -108,18 +108,17 @@ def _draw_figures(image: Array, view: View, at_px: pen.Point, step_px: float, em
         pen.text(image, name, (at_px[0] + column * step_px, at_px[1] + 1.8 * em), 0.75 * em, pen.MUTED)
 
 
-def _draw_notes(image: Array, view: View, bottom_left_px: pen.Point, width_px: float, size_px: float) -> None:
-    """They grow upward, over whatever is there."""
+def _draw_notes(image: Array, view: View, bottom_left_px: pen.Point, width_px: float, size_px: float) -> float:
+    """They grow upward. Returns their height."""
     notes = (
         (view.found and f"Found: {view.found}.", pen.TEXT),
         (view.trouble and f"Warning: {view.trouble}.", pen.BAD),
     )
     lines = [(line, colour) for note, colour in notes for line in pen.wrapped(note, size_px, width_px)]
-    left, bottom = bottom_left_px
-    for number, (line, colour) in enumerate(reversed(lines), 1):
-        top = bottom - 1.35 * size_px * number
-        pen.fill(image, pen.rectangle((left, top), (width_px, 1.35 * size_px)), pen.BACKGROUND)
-        pen.text(image, line, (left, top + 0.65 * size_px), size_px, colour)
+    (left, bottom), line_px = bottom_left_px, 1.35 * size_px
+    for number, (line, colour) in enumerate(reversed(lines)):
+        pen.text(image, line, (left, bottom - (number + 0.5) * line_px), size_px, colour)
+    return len(lines) * line_px
 
 
 def _middle(picture: Array) -> pen.Point:

@@ -144,9 +144,12 @@ class GazeStage:
         """Call it as the label arrives, between the frames. It waits for its own if that is still on its way."""
         if fault := fault_of(label, self.screen):
             self._tally.record(HeardLabel(label, label.point), fault)
+            if fault == Fate.OFF_SCREEN and self._tally.coordinate_fault(self.screen):
+                self._withhold(self._tally.learned_among_those_off_screen())
         elif not self._labeller.repeats_a_click(label):
             target_m = target_of(label, self.screen, self.screen.pose() if self.screen else None)
-            self._teach(self._labeller.add_label(HeardLabel(label, target_m)))
+            is_withheld = label.kind != "target" and bool(self._tally.coordinate_fault(self.screen))
+            self._teach(self._labeller.add_label(HeardLabel(label, target_m, is_withheld=is_withheld)))
 
     def show(self, saliency: SaliencyMap) -> None:
         self._showing.add(saliency)
@@ -216,6 +219,13 @@ class GazeStage:
             self._estimator.watch(frame.reading, shown)
             self._note_change()
         self._teach(self._labeller.add_frame(frame))
+
+    def _withhold(self, labels: list[HeardLabel]) -> None:
+        """Under display scaling, say, the points that happen to fall on the screen are as wrong as the others."""
+        labels = [heard for heard in labels if not heard.is_withheld]
+        for heard in labels:
+            heard.is_withheld = True
+        self._teach(labels)
 
     def _teach(self, labels: list[HeardLabel]) -> None:
         if not labels:

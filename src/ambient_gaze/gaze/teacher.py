@@ -49,7 +49,7 @@ class Teacher:
         return len(self._misses) >= FEWEST_MISSES and np.median(self._misses, axis=0)[1] > FAR_DEVIATIONS
 
     def teach(self, labels: list[HeardLabel], frozen: bool) -> list[Label]:
-        """Takes labels whose pairing is new or has changed. Returns those that have a frame, with its stamp."""
+        """Takes labels that are newly paired or withheld. Returns those that have a frame, with its stamp."""
         if any(heard.fate in (Fate.LEARNED, Fate.COMPARED) for heard in labels):
             self._misses.clear()
             labels = list(dict.fromkeys(self._take_back(labels) + labels))
@@ -84,6 +84,8 @@ class Teacher:
             self._note_miss(label, pairing.frame, reading.eyes.head.position_m)
         if frozen or heard.fate == Fate.COMPARED:
             return Fate.COMPARED
+        if heard.is_withheld:
+            return Fate.OTHER_COORDINATES
         if heard.is_provisional and self._checkpoint is None:
             self._checkpoint = _Checkpoint({name: np.array(part) for name, part in self.estimator.state().items()})
         if self._checkpoint:

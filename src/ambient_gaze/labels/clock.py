@@ -5,7 +5,6 @@ changes when either clock steps. A large lag can only be an offset. A small one 
 of the images, so there the eyes decide.
 """
 
-from collections import deque
 from statistics import median_low
 
 import numpy as np
@@ -32,7 +31,7 @@ class LabelClock:
     def __init__(self, lag_ns: int, offset_ns: int) -> None:
         self.lag_ns, self.offset_ns = lag_ns, offset_ns
         self.labels_heard = 0
-        self._lags_ns: deque[int] = deque(maxlen=WEIGHED_LABELS)
+        self._lags_ns: list[int] = []
         self._first_arrival_ns: int | None = None
         self._is_found = False  # the offset rests on this clock's own labels
         steps_ns = np.arange(LEAD_UP_NS - REACH_NS, REACH_NS, STEP_NS)
@@ -51,8 +50,9 @@ class LabelClock:
     def hear(self, heard: HeardLabel) -> None:
         """A lag too long for a delay is the offset, once it holds over time. For labels sent in a batch it does not."""
         self.labels_heard += 1
-        self._lags_ns.append(heard.lag_ns)
-        self.lag_ns = median_low(self._lags_ns)
+        if self.is_young:  # then the lag stays, so that a clock that drifts away from it is found anew
+            self._lags_ns.append(heard.lag_ns)
+            self.lag_ns = median_low(self._lags_ns)
         if self._first_arrival_ns is None:
             self._first_arrival_ns = heard.arrival_ns
         has_held = abs(heard.arrival_ns - self._first_arrival_ns) > SAME_LAG_NS

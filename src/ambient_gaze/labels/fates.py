@@ -19,6 +19,7 @@ class Fate(Enum):
     WRONG_UNIT = "in another unit"
     NO_SCREEN = "with no screen"
     OFF_SCREEN = "off the screen"
+    OTHER_COORDINATES = "withheld for their coordinates"
     NO_FRAME = "with no frame at that time"
     NO_FACE = "with no face"
     BLINK = "in a blink"

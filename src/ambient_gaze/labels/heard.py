@@ -56,6 +56,7 @@ class HeardLabel:
     frames: list[SeenFrame] = field(default_factory=list)  # in order; emptied once the pairing is final
     pairing: Pairing | None = None  # None while it waits for its frame
     is_provisional: bool = False  # the pairing changes if its clock turns out to be off
+    is_withheld: bool = False  # other labels show that its point is in the wrong coordinates
     fate: Fate | None = None
 
     @property

@@ -140,7 +140,7 @@ class Labeller:
             if count_since >= WEIGHED_LABELS or not its_clock.is_young:
                 del self._provisional[each]
                 each.is_provisional = False
-                if each not in self._open:
+                if each not in self._open or each.pairing is _OVERDUE:
                     each.frames = []
 
     def _pair_those_due(self) -> list[HeardLabel]:

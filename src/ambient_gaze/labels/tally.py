@@ -50,11 +50,20 @@ class Tally:
     def counts(self) -> dict[Fate, int]:
         return _with_disbelieved(self._counts + Counter({Fate.AFTER_THE_END: self.after_the_end}), self.disbelieved)
 
+    def coordinate_fault(self, screen: Screen | None) -> str:
+        """What the latest points off the screen tell of the coordinates of them all, if anything."""
+        points_px = [heard.label.point for heard in self._latest_points()]
+        return coordinate_fault(np.array(points_px), screen) if screen and points_px else ""
+
+    def learned_among_those_off_screen(self) -> list[HeardLabel]:
+        """Of the latest points, those learned since a little before the first one that lay off the screen."""
+        points = self._latest_points()
+        first = next((index for index, heard in enumerate(points) if heard.fate == Fate.OFF_SCREEN), len(points))
+        return [heard for heard in points[max(first - FEWEST_TO_JUDGE, 0) :] if heard.fate == Fate.LEARNED]
+
     def trouble(self, screen: Screen | None, far_misses: str, likely_causes: Sequence[str], whole_run: bool) -> str:
         """Of the latest labels, and with `whole_run` of all. `far_misses` and `likely_causes` come from the eyes."""
-        points_px = [heard.label.point for heard, _ in self._latest if heard.label.kind != "target"]
-        points_px = [point for point in points_px if np.isfinite(point).all()]
-        off_screen = coordinate_fault(np.array(points_px), screen) if screen and points_px else ""
+        off_screen = self.coordinate_fault(screen)
         of_misses = "; or ".join(filter(None, (off_screen, *likely_causes)))
         disbelieved_before = self._latest[0][1] if self._latest else 0
         fates = Counter(heard.fate for heard, _ in self._latest if heard.fate)
@@ -64,15 +73,18 @@ class Tally:
         for counts, which in [(whole, "")] * whole_run + [(latest, "the last ")]:
             if commonest := _commonest_loss_if_most(counts):
                 lost = sum(count for fate, count in counts.items() if fate.is_loss)
-                is_of_points = commonest in (Fate.OFF_SCREEN, Fate.DISBELIEVED)
+                is_of_points = commonest in (Fate.OFF_SCREEN, Fate.OTHER_COORDINATES, Fate.DISBELIEVED)
                 cause = (is_of_points and of_misses) or cause_of_loss(commonest, screen)
                 what = f"{lost} of {which}{sum(counts.values())} labels taught nothing"
                 return f"{what} ({counts[commonest]} {commonest.value}). Likely cause: {cause}"
         if far_misses:
             return f"{far_misses}. Likely cause: {of_misses or GENERAL_CAUSES}"
-        if off_screen:  # the labels that do fall on the screen are then wrong too
+        if off_screen:
             return f"many labels lie off the screen. Likely cause: {off_screen}"
         return f"the labels and the eyes disagree. Likely cause: {of_misses}" if of_misses else ""
+
+    def _latest_points(self) -> list[HeardLabel]:
+        return [heard for heard, _ in self._latest if heard.label.kind != "target" and heard.fate != Fate.NO_NUMBER]
 
 
 def _with_disbelieved(counts: Counter[Fate], disbelieved: int) -> dict[Fate, int]:
