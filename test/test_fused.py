@@ -1,15 +1,19 @@
 import numpy as np
 import pytest
-from scipy.linalg import null_space
 from simulated_gazer import FRAME_NS, SCREEN, Gazer
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct
 
+from ambient_gaze.eyes.crop import from_angles, to_angles
 from ambient_gaze.gaze.fused import model
-from ambient_gaze.gaze.fused.features import GROUPS, describe, misalignments
+from ambient_gaze.gaze.fused.appearance import VIEWS, Centring
+from ambient_gaze.gaze.fused.desks import Desk
+from ambient_gaze.gaze.fused.features import GROUPS, describe_sample
+from ambient_gaze.gaze.fused.kernel import AMPLITUDES
 from ambient_gaze.gaze.fused.model import Model
-from ambient_gaze.gaze.fused.placement import placed, placement_jacobian
+from ambient_gaze.gaze.fused.placement import Placement, placement_jacobian
 from ambient_gaze.gaze.fused.smoothing import Smoother
+from ambient_gaze.gaze.fused.table import join, stack
 from ambient_gaze.gaze.fused.watching import MAP_COLUMNS, MAP_ROWS, tilt
 from ambient_gaze.geometry.pose import unit
 from ambient_gaze.saliency.maps import SaliencyMap
@@ -72,7 +76,7 @@ def test_it_recovers_within_a_few_clicks_of_a_change(change):
     for gazer in (Gazer(seed=seed) for seed in range(4)):  # much depends on where five clicks happen to fall
         gazer.teach(100, frames=1)
         if change == "camera":
-            gazer.screen_pose = placed(SCREEN, np.array([0.2, 0.08, 0, 0.05, 0, 0]))
+            gazer.screen_pose = placed([0.2, 0.08, 0, 0.05, 0, 0])
         else:
             gazer.offset_deg += [-4, 3]
         moved_deg = gazer.trial(10)[0]
@@ -118,8 +122,9 @@ def test_smoothing_steadies_a_fixation_and_does_not_lag_a_saccade():
 def test_a_saccade_smaller_than_the_networks_doubt_passes_at_once_if_the_readings_are_steady():
     smoother, rng, noise_rad2 = Smoother(), np.random.default_rng(0), np.radians([3.0, 3.0]) ** 2
     for frame, true_deg in enumerate([0.0] * 30 + [2.5]):
-        angles_rad = smoother.update(frame * FRAME_NS, np.radians(true_deg + rng.normal(0, 0.1, 2)), noise_rad2)
-    assert np.degrees(angles_rad) == pytest.approx(2.5, abs=0.3)
+        seen = from_angles(np.radians(true_deg + rng.normal(0, 0.1, 2)))
+        steady = smoother.update(frame * FRAME_NS, np.array([0, 0, 0.6]), seen, noise_rad2)
+    assert np.degrees(to_angles(steady)) == pytest.approx(2.5, abs=0.3)
 
 
 def test_a_live_estimator_ends_where_an_offline_one_does():
@@ -174,20 +179,18 @@ def test_a_screen_that_says_nothing_of_the_eyes_spoils_nothing(screen):
 def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
     gazer = Gazer(screen=None)
     gazer.teach(15, "target")
-    learned = Model.restored(gazer.estimator.state(), gazer.read)
-    samples = learned.samples | {"since_rad2": np.zeros(15)}
-    posterior = Model(samples, log_variances=learned.log_variances).solved(None)
-    row = describe(gazer.reading([700, 200]))
-    for axis, variances in enumerate(posterior.variances):
-        scale = np.concatenate(
-            [np.full(part.stop - part.start, variances[i]) for i, part in enumerate(GROUPS.values())]
-        )
-        terms, pixels = np.r_[samples["terms"], [row["terms"]]], np.r_[samples["pixels"], [row["pixels"]]]
-        mean = samples["pixels"].mean(0)
-        aligned = (pixels - mean) @ null_space(misalignments(mean))
-        inputs = np.c_[terms[:, axis] * scale**0.5, aligned * variances[-3] ** 0.5]
+    learned = Model.restored(gazer.estimator.state() | {"samples/since_rad2": np.zeros(15)}, None, gazer.read)
+    samples, posterior = learned.samples, learned.solved()
+    row = describe_sample(gazer.reading([700, 200]))
+    both, centring = join(samples, stack([row])), Centring(samples)
+    for axis, log_variances in enumerate(learned.log_variances):
+        variances = {
+            name: AMPLITUDES[name][0] * np.exp(log) for name, log in zip(AMPLITUDES, log_variances, strict=True)
+        }
+        inputs = [both["terms"][:, axis, part] * variances[name] ** 0.5 for name, part in GROUPS.items()]
+        inputs = np.hstack(inputs + [centring.centred(both, view) * variances[view] ** 0.5 for view in VIEWS])
         misses = (posterior.label_angles_rad - samples["angles_rad"])[:, axis]
-        noise = samples["label_rad2"][:, axis] / samples["weight"] + variances[-1] * samples["noise_rad2"][:, axis]
+        noise = samples["label_rad2"][:, axis] / samples["weight"] + variances["noise"] * samples["noise_rad2"][:, axis]
 
         def predict(known, asked, inputs=inputs, misses=misses, noise=noise):
             process = GaussianProcessRegressor(DotProduct(0, "fixed"), alpha=noise[known], optimizer=None)
@@ -196,16 +199,20 @@ def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
         mean, deviation = predict(np.arange(15), 15)
         prediction = posterior.predict(row)
         assert prediction.angles_rad[axis] - row["angles_rad"][axis] == pytest.approx(mean, abs=1e-6)
-        frame_rad2 = variances[-1] * row["noise_rad2"][axis]
+        frame_rad2 = variances["noise"] * row["noise_rad2"][axis]
         assert prediction.variance_rad2[axis] == pytest.approx(deviation**2 + frame_rad2, rel=1e-3)
         left_out = predict(np.arange(1, 15), 0)[0]
         assert posterior.left_out_miss_rad[0, axis] == pytest.approx(misses[0] - left_out, abs=1e-6)
 
 
+def placed(numbers):
+    return Placement(SCREEN, Desk(), np.array(numbers, float)).pose
+
+
 def test_the_placements_jacobian_matches_finite_differences():
     point_m, per_metre = np.array([0.1, 0.2, 0]), np.random.default_rng(0).normal(size=(2, 3))
-    start_m = placed(SCREEN, np.zeros(6)).apply(point_m)
-    differences = [per_metre @ (placed(SCREEN, step).apply(point_m) - start_m) / 1e-7 for step in 1e-7 * np.eye(6)]
+    start_m = placed(np.zeros(6)).apply(point_m)
+    differences = [per_metre @ (placed(step).apply(point_m) - start_m) / 1e-7 for step in 1e-7 * np.eye(6)]
     assert placement_jacobian(per_metre, start_m) == pytest.approx(np.transpose(differences), abs=1e-5)
 
 

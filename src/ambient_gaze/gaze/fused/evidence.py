@@ -1,7 +1,5 @@
 """Every kind of label as a sample: a point, a Gaussian spread around it, and a weight that says if it is believed."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ambient_gaze.arrays import Array
@@ -10,12 +8,11 @@ from ambient_gaze.gaze.fused.table import Row, Table
 # For each kind: how far the eye is from the label (degrees), and how often it is somewhere else altogether.
 KINDS = {"dot": (0.25, 0.02), "reference": (0.5, 0.02), "target": (0.25, 0.05), "click": (0.6, 0.1)}
 ELSEWHERE_RAD = 0.25  # how far off that is
-STEADY_CHANGE_RAD2 = np.radians(0.02) ** 2  # from one label to the next
-SURPRISING, SURPRISES_FOR_A_CHANGE = 6.0, 3  # chi-squared, exceeded by one honest label in twenty
+MOVE_RAD2 = np.radians(4.0) ** 2  # until the labels after it say how large a move was
 
 
 def new_sample(described: Row, point_m: Array, on_screen: bool, deviation_deg: float, stray_share: float) -> Row:
-    """`point_m` is in the screen frame if `on_screen`, else in the optical frame."""
+    """`point_m` is on the stated screen if `on_screen`, else in the optical frame."""
     return described | {
         "on_screen": np.array(on_screen),
         "screen_m": point_m * on_screen,
@@ -24,8 +21,10 @@ def new_sample(described: Row, point_m: Array, on_screen: bool, deviation_deg: f
         "pull_rad": np.zeros(2),  # a saliency map's label stands this far from its point
         "stray_share": np.array(stray_share),
         "weight": np.array(1.0),
-        "since_rad2": np.array(0.0),  # how much may have changed since
+        "since_rad2": np.array(0.0),  # how far the person's offset may have drifted since
+        "move_rad2": np.array(MOVE_RAD2),  # how large the move just before it was, should there have been one
         "watched": np.array(False),
+        "is_of_this_run": np.array(True),
     }
 
 
@@ -40,12 +39,3 @@ def belief(samples: Table | Row, miss_rad: Array, gaze_rad2: Array) -> Array:
     # Doubt adds to the label's variance as much as its miss could explain.
     doubt_rad2 = (1 - chance) / chance * variance_rad2.mean(-1) * (1 + surprise / 4)
     return np.maximum(1 / (1 + doubt_rad2 / samples["label_rad2"].mean(-1)), 1e-6)
-
-
-def shared_miss_rad(surprises: Sequence[Array]) -> float:
-    """If the latest labels all miss the same way, something has moved: by how much, or zero. Stray clicks differ."""
-    if len(surprises) < SURPRISES_FOR_A_CHANGE:
-        return 0.0
-    misses_rad = np.array(surprises)[-SURPRISES_FOR_A_CHANGE:]
-    shared_rad = float(np.linalg.norm(misses_rad.mean(0)))
-    return shared_rad if np.linalg.norm(misses_rad - misses_rad.mean(0), axis=1).max() < 0.5 * shared_rad else 0.0

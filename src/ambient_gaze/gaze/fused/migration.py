@@ -8,6 +8,8 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, GREY_DEVIATION, MEAN_GREY
+from ambient_gaze.gaze.fused.evidence import MOVE_RAD2
+from ambient_gaze.gaze.fused.kernel import AMPLITUDES
 from ambient_gaze.gaze.learner import stored
 
 PIXELS_SHAPE = (16, 43)  # rows and columns 1, 4, 7... of the crops, after a blur of 2 px
@@ -26,6 +28,8 @@ def migrated(state: Mapping[str, Array]) -> dict[str, Array]:
     facings = stored(state, "samples/terms", count, 2, 27)[:, :, FACING_TERM] / FACING_SCALE
     axes = stored(state, "samples/axes", count, 3, 3)
     return dict(state) | {
+        "log_variances": np.zeros((2, len(AMPLITUDES))),  # they were another model's, and are to be fitted again
+        "samples/move_rad2": np.full(count, MOVE_RAD2),
         "samples/image": np.array([_crops(each) for each in pixels]),
         "samples/rotation": np.array([_head_rotation(*each) for each in zip(axes, facings, strict=True)]),
     }

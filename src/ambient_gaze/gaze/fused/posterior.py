@@ -10,22 +10,16 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import from_angles, to_angles
-from ambient_gaze.gaze.fused.features import GROUPS, LOOKS, misalignments, tangents
-from ambient_gaze.gaze.fused.placement import placed, placement_deviation, placement_jacobian
+from ambient_gaze.gaze.fused.features import tangents
+from ambient_gaze.gaze.fused.kernel import GROUP_OF_TERM, LOG_DEVIATIONS, NOISE, Kernel
+from ambient_gaze.gaze.fused.placement import Placement, placement_jacobian
 from ambient_gaze.gaze.fused.table import Row, Table
-from ambient_gaze.geometry.screen import Screen
 
-AMPLITUDES = (*GROUPS, *LOOKS, "drift", "noise")
-_GROUP_OF_TERM = np.concatenate([np.full(part.stop - part.start, index) for index, part in enumerate(GROUPS.values())])
-_LOG_VARIANCE_DEVIATION = np.array([0.8, 0.8, 0.8, 0.8, 1.0, 1.0, 2.0, 0.7])
-# Each amplitude's variance for eyes that the network reads to a degree, and the power of its doubt by which that
-# grows: the less the network sees, the more of its error a personal model can learn, and the less is left as noise.
-# The last is that noise, as a share of the network's own variance.
-CLEAR_RAD2 = np.radians(1.0) ** 2
-USUAL_VARIANCES = np.array([1, 0.5, 1, 0.6, 0.001, 0.012, 1, 0.15])
-DOUBT_POWERS = np.array([0.5, 1.5, 1.5, 0, 0, 1.5, 0, -0.8])
-UNTAUGHT_VARIANCES = np.array([1.2, 1, 1, 1, 0, 0, 0, 1])
-SLOPES_CHANGE = 0.4  # a move is mostly an offset; gain and pose terms change less, for their size
+# For each axis: the variance of each group of terms, and the share of the network's own variance, before any label.
+UNTAUGHT_VARIANCES = np.array([[1.2, 1, 0.5, 1, 1, 1], [1.2, 1, 0.5, 1, 1, 1]])
+UNTAUGHT_NOISE_SHARE = np.array([1.0, 1.0])
+UNFAMILIAR_NOISE_SHARE = 0.3  # of the network's doubt beyond what it had of the samples: no label has measured that
+LEAST_MOVE_RAD2, MOST_MOVE_RAD2 = np.radians([0.2, 20.0]) ** 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,146 +29,109 @@ class Prediction:
     per_placement: Array  # (2, 6): how the angles follow the placement
 
 
-class Design:
-    """What stays the same while one set of samples is fitted."""
-
-    def __init__(self, samples: Table) -> None:
-        self.terms = samples["terms"].transpose(1, 0, 2)
-        self._means = [samples[name].mean(0) for name in LOOKS]
-        self._misalignments = misalignments(self._means[-1])
-        self.looks = self.centred_looks(samples)
-        self.grams = [(look @ look.T).astype(float) for look in self.looks]
-        self.noise_rad2 = samples["noise_rad2"].T
-        # The present is the reference: what has changed since is an error that all earlier samples share.
-        since_rad2 = samples["since_rad2"]
-        slopes = SLOPES_CHANGE * self.terms[..., GROUPS["gain"].start : GROUPS["pose"].stop] / self.terms[..., :1]
-        self.drift = np.minimum.outer(since_rad2, since_rad2) * (1 + slopes @ slopes.transpose(0, 2, 1))
-        self.usual_variances = usual_variances(np.median(self.noise_rad2, axis=1))
-
-    def centred_looks(self, described: Row | Table) -> list[Array]:
-        """The crops slide by a millimetre or so while a face's shape is learned, and between runs: that is left out."""
-        features, pixels = (described[name] - mean for name, mean in zip(LOOKS, self._means, strict=True))
-        return [features, pixels - pixels @ self._misalignments.T @ self._misalignments]
-
-
-def usual_variances(noise_rad2: Array) -> Array:
-    """(2, amplitudes): what `log_variances` of zero stand for."""
-    return USUAL_VARIANCES * (noise_rad2[:, None] / CLEAR_RAD2) ** DOUBT_POWERS
-
-
 class Prior:
     """What is known of anyone."""
 
-    def __init__(self, screen: Screen | None, placement: Array, variances: Array | None = None) -> None:
-        self.placement, self.screen_pose = placement, placed(screen, placement) if screen else None
-        self.placement_covariance = np.diag(placement_deviation(screen) ** 2)
-        self.variances = np.tile(UNTAUGHT_VARIANCES, (2, 1)) if variances is None else variances
-        self._term_variances = self.variances[:, _GROUP_OF_TERM]
+    def __init__(self, placement: Placement) -> None:
+        self.placement, self.placement_covariance = placement, np.diag(placement.deviations() ** 2)
+        self.screen_pose = placement.reported_pose(np.zeros(3))
+        self.noise_share = UNTAUGHT_NOISE_SHARE
+        self.is_taught_on_screen = False
 
     def predict(self, row: Row) -> Prediction:
-        variance_rad2 = (row["terms"] ** 2 * self._term_variances).sum(1) + self.variances[:, -1] * row["noise_rad2"]
-        return Prediction(row["angles_rad"], variance_rad2, np.zeros((2, 6)))
+        personal_rad2 = (row["terms"] ** 2 * UNTAUGHT_VARIANCES[:, GROUP_OF_TERM]).sum(1)
+        return Prediction(row["angles_rad"], personal_rad2 + self.noise_share * row["noise_rad2"], np.zeros((2, 6)))
 
 
 class Posterior(Prior):
-    """What is known of this person. Arrays over the samples are (2, n)."""
+    """What is known of this person. Arrays over the samples are (2, n), and the public ones (n, 2)."""
 
-    def __init__(
-        self, samples: Table, design: Design, screen: Screen | None, placement: Array, log_variances: Array
-    ) -> None:
-        variances = design.usual_variances * np.exp(log_variances)
-        self._design, self._log_variances = design, log_variances
-        self._weighted_terms = design.terms * variances[:, None, _GROUP_OF_TERM]
-        self._look_variances = variances[:, len(GROUPS) : -2].T
-        self._label_rad2 = samples["label_rad2"].T / samples["weight"]
-        kernel = self._weighted_terms @ design.terms.transpose(0, 2, 1) + variances[:, -2, None, None] * design.drift
-        for axis in range(2):
-            for variance, gram in zip(self._look_variances[:, axis], design.grams, strict=True):
-                kernel[axis] += variance * gram
-            kernel[axis].flat[:: kernel.shape[1] + 1] += (
-                self._label_rad2[axis] + variances[axis, -1] * design.noise_rad2[axis]
-            )
-        self._inverse = np.linalg.inv(kernel)
+    def __init__(self, samples: Table, kernel: Kernel, placement: Placement, log_variances: Array) -> None:
+        self._kernel, self._log_variances, self._move_rad2 = kernel, log_variances, samples["move_rad2"]
+        self._variances = kernel.usual_variances * np.exp(log_variances)
+        self.noise_share = self._variances[:, NOISE]
+        label_rad2 = samples["label_rad2"].T / samples["weight"]
+        own_rad2 = label_rad2 + self.noise_share[:, None] * kernel.noise_rad2
+        covariance = kernel.among_samples(self._variances, self._move_rad2)
+        np.einsum("ann->an", covariance)[:] += own_rad2
+        self._whitening, self._inverse = _inverses(covariance)
+        self._familiar_noise_rad2 = 2 * np.median(kernel.noise_rad2, axis=1)
 
-        self.label_angles_rad, jacobian = _label_angles(samples, screen, placement)
-        misses_rad = (self.label_angles_rad + samples["pull_rad"] - samples["angles_rad"]).T
+        # One Gauss-Newton step for the placement: the labels' angles are taken to be linear in its numbers.
+        labels_rad, jacobian = _label_angles(samples, placement)
+        unplaced_rad = labels_rad.T - jacobian @ placement.numbers
+        unplaced_misses_rad = unplaced_rad + (samples["pull_rad"] - samples["angles_rad"]).T
         self._solved_jacobian = self._inverse @ jacobian
-        stiffness = placement_deviation(screen) ** -2
-        covariance = np.linalg.inv(np.diag(stiffness) + (jacobian.transpose(0, 2, 1) @ self._solved_jacobian).sum(0))
-        step = -covariance @ (np.einsum("anp,an->p", self._solved_jacobian, misses_rad) + stiffness * placement)
-        super().__init__(screen, placement + step, variances)
-        self.placement_covariance = covariance
-        self.label_angles_rad += (jacobian @ step).T
-        self._weights = (self._inverse @ (misses_rad + jacobian @ step)[..., None])[..., 0]
-        self._spread_jacobian = self._solved_jacobian @ covariance
-        precision = np.einsum("ann->an", self._inverse) - (self._spread_jacobian * self._solved_jacobian).sum(2)
+        self.placement, self.placement_covariance = placement.solved(
+            information=(jacobian.transpose(0, 2, 1) @ self._solved_jacobian).sum(0),
+            pull=-np.einsum("anp,an->p", self._solved_jacobian, unplaced_misses_rad),
+        )
+        self.screen_pose = self.placement.reported_pose(samples["position_m"].mean(0))
+        self.is_taught_on_screen = bool(samples["is_placed"].any())
+        placed_rad = jacobian @ self.placement.numbers
+        self.label_angles_rad = (unplaced_rad + placed_rad).T
+        self._weights = (self._inverse @ (unplaced_misses_rad + placed_rad)[..., None])[..., 0]
+
         # Each sample as the others predict it: its label's miss, and the variance of the gaze, label noise aside.
+        self._spread_jacobian = self._solved_jacobian @ self.placement_covariance
+        precision = np.einsum("ann->an", self._inverse) - (self._spread_jacobian * self._solved_jacobian).sum(2)
         self.left_out_miss_rad = (self._weights / precision).T - samples["pull_rad"]
-        self.left_out_rad2 = np.maximum(1 / precision - self._label_rad2, 1e-8).T
-        self.leverage = 1 - precision * (self._label_rad2 + variances[:, -1:] * design.noise_rad2)
+        self.left_out_rad2 = np.maximum(1 / precision - label_rad2, 1e-8).T
+        self.leverage = (1 - precision * own_rad2).T
 
     def predict(self, row: Row) -> Prediction:
-        prior = super().predict(row)
-        similarity, variance_rad2 = (self._weighted_terms @ row["terms"][..., None])[..., 0], prior.variance_rad2
-        looks = zip(self._design.centred_looks(row), self._design.looks, self._look_variances, strict=True)
-        for centred, look, variance in looks:
-            similarity += variance[:, None] * (look @ centred)
-            variance_rad2 += variance * (centred @ centred)
-        explained_rad2 = ((self._inverse @ similarity[..., None])[..., 0] * similarity).sum(1)
+        likeness, own_rad2 = self._kernel.with_frame(row, self._variances)
+        explained_rad2 = np.square(self._whitening @ likeness[..., None].astype(np.float32), dtype=float).sum((1, 2))
+        unfamiliar_rad2 = UNFAMILIAR_NOISE_SHARE * np.maximum(row["noise_rad2"] - self._familiar_noise_rad2, 0)
         return Prediction(
-            prior.angles_rad + (similarity * self._weights).sum(1),
-            variance_rad2 - explained_rad2,
-            (similarity[:, None] @ self._solved_jacobian)[:, 0],
+            row["angles_rad"] + (likeness * self._weights).sum(1),
+            own_rad2 - explained_rad2 + self.noise_share * row["noise_rad2"] + unfamiliar_rad2,
+            (likeness[:, None] @ self._solved_jacobian)[:, 0],
         )
 
-    def better_log_variances(self, trusted: Array) -> Array:
-        """One damped Newton step up the marginal likelihood, as the samples marked `trusted` see it."""
-        design = self._design
+    def better_variances(self, trusted: Array) -> tuple[Array, Array]:
+        """The log variances and `move_rad2` after a step up the marginal likelihood, as the `trusted` samples see it.
+
+        The step is a damped one of Newton's for the amplitudes, and MacKay's for the moves.
+        """
         precision = self._inverse - self._spread_jacobian @ self._solved_jacobian.transpose(0, 2, 1)
         precision *= np.outer(trusted, trusted)
         weights = self._weights * trusted
-
-        def by_group(per_term: Array) -> list[Array]:
-            return [per_term[:, part].sum(1) for part in GROUPS.values()]
-
-        used = by_group((weights[:, None] @ design.terms)[:, 0] ** 2)
-        used += [((weights[:, None] @ gram)[:, 0] * weights).sum(1) for gram in (*design.grams, design.drift)]
-        used += [(weights**2 * design.noise_rad2).sum(1)]
-        expected = by_group(((precision @ design.terms) * design.terms).sum(1))
-        expected += [precision.reshape(2, -1) @ gram.ravel() for gram in design.grams]
-        expected += [
-            np.einsum("amn,amn->a", precision, design.drift),
-            np.einsum("ann,an->a", precision, design.noise_rad2),
-        ]
-        seen, due = np.transpose(used) * self.variances, np.transpose(expected) * self.variances
-        stiffness = _LOG_VARIANCE_DEVIATION**-2
+        kernel, products = self._kernel, weights[:, :, None] * weights[:, None]
+        seen, due = self._variances * kernel.traces(products), self._variances * kernel.traces(precision)
+        stiffness = LOG_DEVIATIONS**-2
         gradient = (seen - due) / 2 - stiffness * self._log_variances
-        return self._log_variances + np.clip(gradient / (0.4 * np.maximum(seen, due) + stiffness), -1, 1)
+        steps = np.clip(gradient / (0.4 * np.maximum(seen, due) + stiffness), -1, 1)
+        move_rad2 = self._move_rad2.copy()
+        move_rad2[kernel.moves] *= kernel.traces_of_moves(products) / (kernel.traces_of_moves(precision) + 1e-9)
+        return self._log_variances + steps, np.clip(move_rad2, LEAST_MOVE_RAD2, MOST_MOVE_RAD2)
 
 
-def targets_m(samples: Table, screen: Screen | None, placement: Array) -> Array:
-    """(n, 3) in the optical frame."""
-    if screen is None:
-        return samples["target_m"]
-    on_screen_m = placed(screen, placement).apply(samples["screen_m"])
-    return np.where(samples["on_screen"][:, None], on_screen_m, samples["target_m"])
+def label_points_m(samples: Table, placement: Placement) -> Array:
+    """(n, 3) in the frame that the pictures show."""
+    return np.where(samples["is_placed"][:, None], placement.adjustment.apply(samples["point_m"]), samples["point_m"])
 
 
-def _label_angles(samples: Table, screen: Screen | None, placement: Array) -> tuple[Array, Array]:
+def _inverses(covariances: Array) -> tuple[Array, Array]:
+    """Of each matrix's Cholesky factor, in single precision as every frame needs it, and of the matrix itself."""
+    from scipy.linalg import lapack  # slow to import, and a run with no label has no need of it
+
+    whitening = np.array([lapack.dtrtri(np.linalg.cholesky(each).T)[0].T for each in covariances])
+    return whitening.astype(np.float32), np.array([each.T @ each for each in whitening])
+
+
+def _label_angles(samples: Table, placement: Placement) -> tuple[Array, Array]:
     """(n, 2), and their derivatives (2, n, 6) by the placement."""
-    points_m, axes = targets_m(samples, screen, placement), samples["axes"]
-    offsets_m = points_m - samples["position_m"]
-    angles_rad = to_angles((offsets_m[:, None] @ axes)[:, 0])
-    if screen is None:
+    axes, positions_m = samples["axes"], samples["position_m"]
+    angles_rad = to_angles(((label_points_m(samples, placement) - positions_m)[:, None] @ axes)[:, 0])
+    if placement.stated is None:
         return angles_rad, np.zeros((2, len(angles_rad), 6))
     # Taken at the labels themselves, the derivatives would reward a screen so placed that the labels' scatter looks
     # small. So they are taken where the network's own rays meet the screen.
     read_rad = samples["angles_rad"] + np.median(angles_rad - samples["angles_rad"], axis=0)
-    directions, pose = (axes @ from_angles(read_rad)[..., None])[..., 0], placed(screen, placement)
-    normal = pose.rotation[:, 2]
-    lengths_m = np.maximum((pose.position_m - samples["position_m"]) @ normal, 0.1) / np.maximum(
-        directions @ normal, 0.3
-    )
-    per_metre = tangents(read_rad) @ axes.transpose(0, 2, 1) * (samples["on_screen"] / lengths_m)[:, None, None]
-    met_m = samples["position_m"] + lengths_m[:, None] * directions
+    directions, normal = (axes @ from_angles(read_rad)[..., None])[..., 0], placement.pose.rotation[:, 2]
+    distances_m = np.maximum((placement.pose.position_m - positions_m) @ normal, 0.1)
+    lengths_m = distances_m / np.maximum(directions @ normal, 0.3)
+    per_metre = tangents(read_rad) @ axes.transpose(0, 2, 1) * (samples["is_placed"] / lengths_m)[:, None, None]
+    met_m = positions_m + lengths_m[:, None] * directions
     return angles_rad, placement_jacobian(per_metre, met_m).transpose(1, 0, 2)

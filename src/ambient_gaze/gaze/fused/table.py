@@ -1,6 +1,6 @@
 """Named columns of equal length. A table is never changed in place, so a background fit can hold on to one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,8 +10,12 @@ Row = dict[str, Array]
 Table = dict[str, Array]
 
 
-def stack(rows: Sequence[Row]) -> Table:
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+def stack(each: Sequence[Row]) -> Table:
+    return {name: np.array([row[name] for row in each]) for name in each[0]}
+
+
+def rows(table: Table) -> Iterator[Row]:
+    return (dict(zip(table, values, strict=True)) for values in zip(*table.values(), strict=True))
 
 
 def join(first: Table, second: Table) -> Table:

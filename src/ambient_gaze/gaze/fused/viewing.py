@@ -10,7 +10,7 @@ from ambient_gaze.gaze.fused.evidence import new_sample
 from ambient_gaze.gaze.fused.features import Reader, describe_fixation
 from ambient_gaze.gaze.fused.posterior import Prior
 from ambient_gaze.gaze.fused.table import Row, Table, stack
-from ambient_gaze.gaze.fused.watching import ON_THE_MAP_RAD2, Maps, on_screen, tilt
+from ambient_gaze.gaze.fused.watching import ON_THE_MAP_RAD2, Maps, tilt
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.saliency.maps import SaliencyMap
 
@@ -49,14 +49,14 @@ class Viewing:
 
     def take(self, known: Prior, rest: bool = False) -> tuple[Table, Array] | None:
         """A full batch (or with `rest`, any) as samples and their maps, if the eyes followed the maps."""
-        if len(self._batch) < (1 if rest else BATCH) or known.screen_pose is None:
+        if len(self._batch) < (1 if rest else BATCH):
             return None
         batch, self._batch = self._batch, []
         rows = stack([fixation.described for fixation in batch])
         predictions = [known.predict(fixation.described) for fixation in batch]
         angles_rad = np.array([prediction.angles_rad for prediction in predictions])
-        points_px, px_per_rad = on_screen(self._screen, known.screen_pose, rows["position_m"], rows["axes"], angles_rad)
-        own_rad2 = known.variances[:, -1] * rows["noise_rad2"]
+        points_px, px_per_rad = known.placement.hits(rows["position_m"], rows["axes"], angles_rad)
+        own_rad2 = known.noise_share * rows["noise_rad2"]
         shared_rad2 = np.maximum(
             np.median([each.variance_rad2 for each in predictions] - own_rad2, axis=0), MAY_HAVE_MOVED_RAD2
         )

@@ -4,11 +4,8 @@ import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.eyes.crop import from_angles
-from ambient_gaze.gaze.fused.features import tangents
 from ambient_gaze.gaze.fused.posterior import Posterior
 from ambient_gaze.gaze.fused.table import Table
-from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.saliency.maps import SaliencyMap
 
@@ -52,13 +49,13 @@ class Maps:
         return density / self._usual**CENTRE_BIAS_POWER, density / self._usual
 
 
-def match_maps(samples: Table, maps: Array, posterior: Posterior, screen: Screen) -> Table:
+def match_maps(samples: Table, maps: Array, posterior: Posterior) -> Table:
     """Expectation propagation: give each watched sample the Gaussian label that moves its estimate as its map does."""
-    rows, pose = samples["watched"], posterior.screen_pose
-    assert pose is not None
+    rows, placement, screen = samples["watched"], posterior.placement, posterior.placement.stated
+    assert screen is not None
     angles_rad = (posterior.label_angles_rad - posterior.left_out_miss_rad)[rows]
     variance_rad2 = posterior.left_out_rad2[rows] + ON_THE_MAP_RAD2
-    points_px, px_per_rad = on_screen(screen, pose, samples["position_m"][rows], samples["axes"][rows], angles_rad)
+    points_px, px_per_rad = placement.hits(samples["position_m"][rows], samples["axes"][rows], angles_rad)
     variance_px2 = (px_per_rad**2 @ variance_rad2[..., None])[..., 0]
     _, shift_px, narrowed_px2 = tilt(maps, screen, points_px, variance_px2)
     gain = np.clip(1 - narrowed_px2 / variance_px2, 0.08, 0.95)
@@ -66,27 +63,14 @@ def match_maps(samples: Table, maps: Array, posterior: Posterior, screen: Screen
     # Labels move halfway, in natural parameters, since all move at once.
     old_precision, precision = 1 / samples["label_rad2"][rows], 1 / (variance_rad2 * (1 / gain - 1) + ON_THE_MAP_RAD2)
     old_pull_rad = samples["pull_rad"][rows] + posterior.left_out_miss_rad[rows]
-    matched = {name: samples[name].copy() for name in ("screen_m", "pull_rad", "label_rad2")}
+    matched = {name: samples[name].copy() for name in ("screen_m", "point_m", "pull_rad", "label_rad2")}
     matched["screen_m"][rows] = screen.to_metres(points_px)
+    matched["point_m"][rows] = placement.desk.pose(screen).apply(placement.desk.size * matched["screen_m"][rows])
     matched["pull_rad"][rows] = (old_precision * old_pull_rad + precision * shift_rad / gain) / (
         old_precision + precision
     )
     matched["label_rad2"][rows] = 2 / (old_precision + precision)
     return matched
-
-
-def on_screen(screen: Screen, pose: Pose, positions_m: Array, axes: Array, angles_rad: Array) -> tuple[Array, Array]:
-    """Pixels (n, 2) and their derivatives (n, 2, 2) by the angles. A ray that misses is bent to the screen's plane."""
-    to_screen = axes.transpose(0, 2, 1) @ pose.rotation
-    start_m, along = (
-        (positions_m - pose.position_m) @ pose.rotation,
-        (from_angles(angles_rad)[:, None] @ to_screen)[:, 0],
-    )
-    depth = np.maximum(along[:, 2:], 0.2)
-    slope, distance_m = along[:, :2] / depth, np.maximum(-start_m[:, 2:], 0.05)
-    turns = tangents(angles_rad) @ to_screen
-    per_rad = (turns[..., :2] - turns[..., 2:] * slope[:, None]) * (distance_m / depth)[..., None]
-    return (start_m[:, :2] + distance_m * slope) / screen.pixel_m, (per_rad / screen.pixel_m).transpose(0, 2, 1)
 
 
 def tilt(maps: Array, screen: Screen, points_px: Array, variance_px2: Array) -> tuple[Array, Array, Array]:
