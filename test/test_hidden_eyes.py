@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from recorded_clip import FRAMES, OPTIONS, command, rows
+from staged_sample import TRUTH
 
 from ambient_gaze import sample
 from ambient_gaze.recordings.camera_info import read_camera
@@ -81,8 +82,11 @@ def test_one_covered_or_shut_eye_is_no_blink_and_the_other_gives_the_gaze(tracke
     assert {row["eye_state"] for row, usual in zip(painted, plain, strict=True) if usual["blink"] == "0"} == {"open"}
     assert "fixation" in {event["kind"] for event in events}
     assert np.corrcoef(points_px(painted)[:, 0], points_px(plain)[:, 0])[0, 1] > 0.9
-    apart_px = np.linalg.norm(points_px(painted) - points_px(plain), axis=1)
-    assert np.median(apart_px[-8:]) < 120, "about 3°, once two clicks have been learned with the one eye"
+    for truth in TRUTH[(TRUTH["frame"] >= START) & (TRUTH["frame"] < FRAMES)]:
+        row = painted[int(truth["frame"]) - START]
+        miss_px = points_px([row])[0] - (truth["gaze_x"], truth["gaze_y"])
+        covariance_px2 = np.reshape([float(row[f"gaze_cov_{part}"]) for part in ("xx", "xy", "xy", "yy")], (2, 2))
+        assert miss_px @ np.linalg.solve(covariance_px2, miss_px) < 9.21, "inside the 99% ellipse"
 
 
 @pytest.mark.parametrize("method", ["manifold", "synthesis"])

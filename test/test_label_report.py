@@ -19,6 +19,10 @@ def moved(frames, move):
     return [(eyes, [replace(label, point=move(label.point)) for label in labels]) for eyes, labels in frames]
 
 
+def upward(point_px):
+    return np.array([point_px[0], SCREEN.height_px - point_px[1]])
+
+
 def tally_of(*runs):
     tally = Tally()
     for fate, count in runs:
@@ -37,13 +41,13 @@ def tally_of(*runs):
     ],
 )
 def test_points_off_the_screen_tell_their_coordinates(points_px, said):
-    assert said in coordinate_fault(points_px, SCREEN)
+    assert said in coordinate_fault(points_px, SCREEN).cause
 
 
 def test_a_second_monitor_and_a_stray_point_or_two_are_no_fault_of_the_coordinates():
     larger_to_the_right_px = 2 * POINTS_PX + np.array([SCREEN.width_px, 0])
-    assert coordinate_fault(np.vstack([POINTS_PX, larger_to_the_right_px]), SCREEN) == ""
-    assert coordinate_fault(np.vstack([POINTS_PX, [3000, 50], [50, 3000]]), SCREEN) == ""
+    assert coordinate_fault(np.vstack([POINTS_PX, larger_to_the_right_px]), SCREEN) is None
+    assert coordinate_fault(np.vstack([POINTS_PX, [3000, 50], [50, 3000]]), SCREEN) is None
 
 
 def test_a_few_losses_are_no_trouble_and_a_mended_fault_is_no_longer_one():
@@ -68,19 +72,38 @@ def test_labels_that_have_lately_been_disbelieved_are_trouble_with_the_estimator
     assert tally.trouble(SCREEN, "", ["a mirror"], whole_run=True) == expected
 
 
-def test_good_labels_are_no_trouble_and_scaled_ones_are_named_and_leave_it_untaught(frames):
+def test_good_labels_are_no_trouble_and_scaled_ones_are_named(frames):
     good, scaled = stage_for(), stage_for()
     play(good, frames[:200])
     play(scaled, moved(frames[:200], lambda point: 2 * point))
     assert good.label_report(whole_run=True).trouble == ""
-    assert scaled.labels_learned == 0
-    assert scaled.process(frames[0][0]).gaze.point_px == pytest.approx(stage_for().process(frames[0][0]).gaze.point_px)
     assert "off the screen). Likely cause: display scaling" in scaled.label_report().trouble
+
+
+def test_a_method_that_believes_all_keeps_none_of_the_scaled_labels(frames):
+    stage = stage_for(method="synthesis")
+    play(stage, moved(frames[:200], lambda point: 1.5 * point))
+    assert stage.label_report().counts.keys() == {Fate.OFF_SCREEN, Fate.OTHER_COORDINATES}
+    assert (stage.labels_learned, len(stage._estimator.state()["kinds"])) == (0, 0)
+
+
+def test_labels_with_another_origin_leave_it_as_good_as_untaught(frames):
+    stage = stage_for()
+    play(stage, moved(frames[:300], lambda point: point - SCREEN.size_px / 2))
+    assert stage.process(frames[0][0]).gaze.point_px == pytest.approx(stage_for().process(frames[0][0]).gaze.point_px)
+
+
+def test_a_mistake_that_the_method_undoes_is_a_finding_and_no_trouble(frames):
+    stage = stage_for()
+    play(stage, moved(frames[:400], upward))
+    report = stage.label_report(whole_run=True)
+    assert (report.trouble, "y upward" in report.found[0]) == ("", True)
+    assert stage.error_deg < 2.5
 
 
 def test_a_frozen_profile_that_misses_its_labels_says_so(frames, profile):
     stage = stage_for(profile, freeze=True)
-    play(stage, moved(frames[:130], lambda point: np.array([point[0], SCREEN.height_px - point[1]])))
+    play(stage, moved(frames[:130], upward))
     report = stage.label_report()
     assert report.counts[Fate.COMPARED] >= 8
     assert "far more than its stated uncertainty" in report.trouble

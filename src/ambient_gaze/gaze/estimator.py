@@ -40,6 +40,7 @@ class Estimator(ABC):
     """Learns one person's gaze. Readings come in the order of their stamps, and blinks are left out."""
 
     is_tied_to_screen = True  # what it learns with a screen is of no use without one, and the other way round
+    undoes_scaling = False  # it finds out by itself when labels are scaled against the screen's pixels
 
     def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool) -> None:
         """With `live`, slow fits go to a `Background` thread."""
@@ -82,6 +83,10 @@ class Estimator(ABC):
     def screen_pose(self) -> Pose | None:
         """The screen in the optical frame, as far as it is known."""
         return self.screen.pose() if self.screen else None
+
+    def meant_px(self, point_px: Array) -> Array:
+        """A label's point in the screen's pixels, with any mistake undone that was found in its coordinates."""
+        return point_px
 
 
 def gaze_through_point(eyes: Eyes, screen: Screen, pose: Pose, point_px: Array, covariance_px2: Array) -> Gaze:

@@ -130,8 +130,8 @@ class GazeStage:
         reading = self._network.read(eyes)
         eye_state = self._blinks.update(reading)
         gaze = self._gaze_for(reading, eye_state)
-        estimate = (gaze.direction, gaze.direction_covariance) if gaze else (None, None)
-        self._add_frame(SeenFrame(eyes.stamp_ns, reading, eye_state, *estimate))
+        ray = (gaze.origin_m, gaze.direction, gaze.direction_covariance) if gaze else None
+        self._add_frame(SeenFrame(eyes.stamp_ns, reading, eye_state, ray))
         if self._live:
             self._keeper.save_if_due(eyes.stamp_ns)
         return GazeResult(gaze, eye_state, reading.closure)
@@ -144,11 +144,11 @@ class GazeStage:
         """Call it as the label arrives, between the frames. It waits for its own if that is still on its way."""
         if fault := fault_of(label, self.screen):
             self._tally.record(HeardLabel(label, label.point), fault)
-            if fault == Fate.OFF_SCREEN and self._tally.coordinate_fault(self.screen):
+            if fault == Fate.OFF_SCREEN and self._must_withhold():
                 self._withhold(self._tally.learned_among_those_off_screen())
         elif not self._labeller.repeats_a_click(label):
             target_m = target_of(label, self.screen, self.screen.pose() if self.screen else None)
-            is_withheld = label.kind != "target" and bool(self._tally.coordinate_fault(self.screen))
+            is_withheld = label.kind != "target" and self._must_withhold()
             self._teach(self._labeller.add_label(HeardLabel(label, target_m, is_withheld=is_withheld)))
 
     def show(self, saliency: SaliencyMap) -> None:
@@ -220,8 +220,12 @@ class GazeStage:
             self._note_change()
         self._teach(self._labeller.add_frame(frame))
 
-    def _withhold(self, labels: list[HeardLabel]) -> None:
+    def _must_withhold(self) -> bool:
         """Under display scaling, say, the points that happen to fall on the screen are as wrong as the others."""
+        fault = self._tally.coordinate_fault(self.screen)
+        return fault is not None and not (fault.is_scaling and self._estimator.undoes_scaling)
+
+    def _withhold(self, labels: list[HeardLabel]) -> None:
         labels = [heard for heard in labels if not heard.is_withheld]
         for heard in labels:
             heard.is_withheld = True

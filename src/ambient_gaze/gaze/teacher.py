@@ -81,7 +81,7 @@ class Teacher:
         if reading.eyes.person != self.person:
             return Fate.OTHER_PERSON
         if heard.fate is None or frozen:  # or else the frame's estimate may stem from labels that were taken back
-            self._note_miss(label, pairing.frame, reading.eyes.head.position_m)
+            self._note_miss(label, pairing.frame)
         if frozen or heard.fate == Fate.COMPARED:
             return Fate.COMPARED
         if heard.is_withheld:
@@ -114,12 +114,15 @@ class Teacher:
         is_open = not checkpoint.labels or any(heard.is_provisional for heard in checkpoint.labels)
         return is_open and len(checkpoint.labels) <= MOST_RETRACTABLE
 
-    def _note_miss(self, label: Label, frame: SeenFrame, origin_m: Array) -> None:
-        if frame.direction is None or frame.direction_covariance is None:
+    def _note_miss(self, label: Label, frame: SeenFrame) -> None:
+        if frame.ray is None:
             return
-        wanted = unit(target_of(label, self.estimator.screen, self.estimator.screen_pose()) - origin_m)
-        miss_rad = float(np.arccos(np.clip(frame.direction @ wanted, -1, 1)))
-        deviation_rad = np.sqrt(np.trace(frame.direction_covariance) / 2 + LABEL_SCATTER_RAD**2)
+        (origin_m, direction, covariance_rad2), estimator = frame.ray, self.estimator
+        if label.kind != "target":
+            label = replace(label, point=estimator.meant_px(label.point))
+        wanted = unit(target_of(label, estimator.screen, estimator.screen_pose()) - origin_m)
+        miss_rad = float(np.arccos(np.clip(direction @ wanted, -1, 1)))
+        deviation_rad = np.sqrt(np.trace(covariance_rad2) / 2 + LABEL_SCATTER_RAD**2)
         self._misses.append((miss_rad, miss_rad / deviation_rad))
 
 

@@ -1,5 +1,6 @@
 """Likely causes of labels that teach nothing, as far as they show without the eyes, in words for users."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
@@ -29,6 +30,12 @@ _CAUSES = {
 }
 
 
+@dataclass(frozen=True)
+class CoordinateFault:
+    cause: str
+    is_scaling: bool = False
+
+
 def cause_of_loss(fate: Fate, screen: Screen | None) -> str:
     if fate == Fate.OFF_SCREEN:
         size = f"{screen.width_px}x{screen.height_px} " if screen else ""
@@ -36,22 +43,23 @@ def cause_of_loss(fate: Fate, screen: Screen | None) -> str:
     return _CAUSES[fate]
 
 
-def coordinate_fault(points_px: Array, screen: Screen) -> str:
+def coordinate_fault(points_px: Array, screen: Screen) -> CoordinateFault | None:
     """What the points (n, 2) that lie off the screen tell of the coordinates that all are in, if anything."""
     shares = points_px / screen.size_px
     before, beyond = shares < -EDGE_SHARE, shares > 1 + EDGE_SHARE
     if (before | beyond).any(1).sum() < max(FEWEST_OFF_SCREEN, LEAST_SHARE_OFF_SCREEN * len(shares)):
-        return ""
+        return None
     if _on_both_sides(before) and not beyond.any():
-        return "their origin is in the middle of the screen; count pixels from its top left"
+        return CoordinateFault("their origin is in the middle of the screen; count pixels from its top left")
     if (shares[:, 1] <= 0).all():
-        return "y runs upward, or they are from a monitor above; count y down from the screen's top"
+        return CoordinateFault("y runs upward, or they are from a monitor above; count y down from the screen's top")
     if _on_both_sides(beyond) and not before.any():
         reach = float(np.quantile(shares.max(1), 0.95))
         scaling = next((each for each in SCALINGS if each >= 0.99 * reach), reach)
         size = f"{screen.width_px}x{screen.height_px}"
-        return f"display scaling, of about {100 * scaling:.0f}%; give labels in the pixels of the {size} screen"
-    return ""  # those of another monitor do not make the others wrong
+        cause = f"display scaling, of about {100 * scaling:.0f}%; give labels in the pixels of the {size} screen"
+        return CoordinateFault(cause, is_scaling=True)
+    return None  # those of another monitor do not make the others wrong
 
 
 def _on_both_sides(is_off: Array) -> bool:

@@ -27,8 +27,7 @@ class SeenFrame:
     stamp_ns: int
     reading: Reading | None = None
     eye_state: EyeState | None = None
-    direction: Array | None = None  # (3,): the gaze as it was estimated
-    direction_covariance: Array | None = None  # (3, 3)
+    ray: tuple[Array, Array, Array] | None = None  # the gaze as it was estimated: origin, direction and its covariance
 
     @cached_property
     def view(self) -> Array:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.labels.causes import GENERAL_CAUSES, cause_of_loss, coordinate_fault
+from ambient_gaze.labels.causes import GENERAL_CAUSES, CoordinateFault, cause_of_loss, coordinate_fault
 from ambient_gaze.labels.fates import Fate
 from ambient_gaze.labels.heard import HeardLabel
 
@@ -50,10 +50,10 @@ class Tally:
     def counts(self) -> dict[Fate, int]:
         return _with_disbelieved(self._counts + Counter({Fate.AFTER_THE_END: self.after_the_end}), self.disbelieved)
 
-    def coordinate_fault(self, screen: Screen | None) -> str:
+    def coordinate_fault(self, screen: Screen | None) -> CoordinateFault | None:
         """What the latest points off the screen tell of the coordinates of them all, if anything."""
         points_px = [heard.label.point for heard in self._latest_points()]
-        return coordinate_fault(np.array(points_px), screen) if screen and points_px else ""
+        return coordinate_fault(np.array(points_px), screen) if screen and points_px else None
 
     def learned_among_those_off_screen(self) -> list[HeardLabel]:
         """Of the latest points, those learned since a little before the first one that lay off the screen."""
@@ -63,7 +63,7 @@ class Tally:
 
     def trouble(self, screen: Screen | None, far_misses: str, likely_causes: Sequence[str], whole_run: bool) -> str:
         """Of the latest labels, and with `whole_run` of all. `far_misses` and `likely_causes` come from the eyes."""
-        off_screen = self.coordinate_fault(screen)
+        off_screen = fault.cause if (fault := self.coordinate_fault(screen)) else ""
         of_misses = "; or ".join(filter(None, (off_screen, *likely_causes)))
         disbelieved_before = self._latest[0][1] if self._latest else 0
         fates = Counter(heard.fate for heard, _ in self._latest if heard.fate)

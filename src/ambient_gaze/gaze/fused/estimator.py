@@ -37,6 +37,7 @@ SURPRISES_KEPT = 9
 
 class FusedEstimator(Estimator):
     is_tied_to_screen = False
+    undoes_scaling = True
 
     def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool) -> None:
         super().__init__(settings, screen, live)
@@ -108,6 +109,11 @@ class FusedEstimator(Estimator):
 
     def screen_pose(self) -> Pose | None:
         return self._fitting.known.screen_pose
+
+    def meant_px(self, point_px: Array) -> Array:
+        if self.screen is None:
+            return point_px
+        return self._fitting.model.desk.meant_m(self.screen, self.screen.to_metres(point_px))[:2] / self.screen.pixel_m
 
     @cached_property
     def _network(self) -> EyeNetwork:
