@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 from ambient_gaze.eyes.crop import SURROUNDINGS_SIZE
 from ambient_gaze.gaze.fused.settling import Settling
@@ -23,7 +24,7 @@ def settled_deg(readings_deg, screen_deg=None, faces=None):
 def misses_deg(looks_deg, screen_deg, people=60):
     """For each person: their offset, and what is left of it."""
     rng, rows = np.random.default_rng(0), []
-    for offset_deg in rng.normal(0, OFFSET_DEG, people):
+    for offset_deg in norm.ppf((np.arange(people) + 0.5) / people, scale=OFFSET_DEG):
         found_deg = settled_deg(rng.normal(looks_deg(rng), NOISE_DEG) + np.array([0, offset_deg]), screen_deg)
         rows.append((offset_deg, offset_deg - found_deg))
     return np.abs(rows).T
