@@ -20,6 +20,9 @@ class MethodSettings(Settings):
 
 class GazeSettings(MethodSettings, ProfileSettings):
     smoothing: bool = Field(True, description="Average over a fixation (fused) or the last five frames (manifold).")
+    settling: bool = Field(
+        True, description="With no labels, find a person's vertical offset from what there is to look at (fused only)."
+    )
     pose_clustering: bool = Field(True, description="Keep one manifold for each head pose (manifold only).")
     feedback_passes: int = Field(
         3, ge=0, le=10, description="Fits that follow the thesis's one; 0 is the thesis's method (saliency_gp only)."

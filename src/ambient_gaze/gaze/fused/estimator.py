@@ -19,7 +19,8 @@ from ambient_gaze.gaze.fused.findings import findings_of
 from ambient_gaze.gaze.fused.fitting import FINAL_ROUNDS, Fitting, Watched
 from ambient_gaze.gaze.fused.migration import is_format_1, migrated
 from ambient_gaze.gaze.fused.model import Model
-from ambient_gaze.gaze.fused.posterior import Prediction
+from ambient_gaze.gaze.fused.posterior import Posterior
+from ambient_gaze.gaze.fused.settling import Settling
 from ambient_gaze.gaze.fused.smoothing import Smoother
 from ambient_gaze.gaze.fused.table import Row
 from ambient_gaze.gaze.fused.viewing import Viewing
@@ -43,19 +44,23 @@ class FusedEstimator(Estimator):
         super().__init__(settings, screen, live)
         self._live = live
         self._start_from(Model.untaught(screen))
-        self._smoother = Smoother()
+        self._smoother, self._settling = Smoother(), Settling(screen)
         self._viewing = Viewing(screen, self._read) if screen else None
 
     def estimate(self, reading: Reading) -> Gaze:
         stamp_ns, origin_m = reading.eyes.stamp_ns, reading.eyes.head.position_m
         self._fitting.keep_up(stamp_ns)
         row = describe(reading)
-        prediction = self._predict(row)
+        known = self._fitting.known
+        prediction = known.predict(row)
         direction = row["axes"] @ from_angles(prediction.angles_rad)
         steady = self._smoother.update(stamp_ns, origin_m, direction, row["noise_rad2"])
         direction = steady if self.settings.smoothing else direction
+        if self.settings.settling and not isinstance(known, Posterior):  # nothing is believed of this person yet
+            offset_rad = self._settling.update(reading.eyes, to_angles(steady @ row["axes"]))
+            direction = row["axes"] @ from_angles(to_angles(direction @ row["axes"]) - [0, offset_rad])
         turns = tangents(prediction.angles_rad) @ row["axes"].T
-        return aimed(stamp_ns, origin_m, direction, turns, prediction, self._fitting.known)
+        return aimed(stamp_ns, origin_m, direction, turns, prediction, known)
 
     def learn(self, label: Label, recent: Sequence[Reading]) -> bool:
         if label.kind == "target":
@@ -69,7 +74,7 @@ class FusedEstimator(Estimator):
         offset_m = self._seen_at_m(sample) - row["position_m"]
         if np.linalg.norm(offset_m) < NEAREST_TARGET_M:
             return False
-        prediction = self._predict(row)
+        prediction = self._fitting.known.predict(row)
         miss_rad = to_angles(offset_m @ row["axes"]) - prediction.angles_rad
         self._surprises.append(float((miss_rad**2 / (prediction.variance_rad2 + sample["label_rad2"])).sum()))
         self._fitting.add(sample, is_urgent=min(list(self._surprises)[-2:]) > SURPRISING)  # something may have moved
@@ -125,10 +130,6 @@ class FusedEstimator(Estimator):
     def _start_from(self, model: Model) -> None:
         self._fitting = Fitting(model, self._live)
         self._surprises: deque[float] = deque(maxlen=SURPRISES_KEPT)  # of the latest labels, before they were learned
-
-    def _predict(self, row: Row) -> Prediction:
-        """What is known is a `Posterior` once a label or a watched fixation is believed, and a `Prior` until then."""
-        return self._fitting.known.predict(row)
 
     def _last_fixation(self, recent: Sequence[Reading]) -> Sequence[Reading]:
         last_ns = recent[-1].eyes.stamp_ns

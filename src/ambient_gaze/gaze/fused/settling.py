@@ -12,9 +12,11 @@ import numpy as np
 from scipy.special import ndtr
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.eyes.crop import SURROUNDINGS_SIZE
+from ambient_gaze.eyes.crop import SURROUNDINGS_SIZE, Eyes, to_angles
+from ambient_gaze.geometry.screen import Screen
 
 # Chosen on real people who look near a camera or at a laptop, also when only their highest or lowest looks are shown.
+OFFSET_RAD = np.radians(4.5)  # the offset's deviation between people
 READING_RAD = np.radians([2.0, 2.5])  # how far one place is misread, across and down, the offset aside
 AROUND_CAMERA_RAD = np.radians([12.0, 8.0])  # how widely eyes wander over whatever carries the camera
 ANYWHERE_RAD = np.radians([25.0, 20.0])
@@ -23,7 +25,7 @@ MOST_PLACES = 48
 # Eyes' surroundings mostly correlate by less than the first between people, and by more than the second for one person.
 LIKENESSES = (0.8, 0.9)
 
-_OFFSETS = np.linspace(-3.5, 3.5, 29)[:, None]  # in deviations
+_OFFSETS_RAD = OFFSET_RAD * np.linspace(-3.5, 3.5, 29)[:, None]
 _SHIFTS_RAD = np.radians(np.arange(-40, 41, 2.0))
 
 
@@ -44,38 +46,38 @@ AT_A_CAMERA = Habit(attending=0.5, shift_rad=np.radians(3.0), at_lens=0.1, astra
 class Settling:
     """Angles are in the crops' axes, where the camera is at zero."""
 
-    def __init__(self, has_screen: bool, deviation_rad: float) -> None:
-        """`deviation_rad` is that of the offset between people."""
-        self._habit = habit = AT_A_SCREEN if has_screen else AT_A_CAMERA
-        self._offsets_rad = deviation_rad * _OFFSETS
+    def __init__(self, screen: Screen | None) -> None:
+        self._habit = habit = AT_A_SCREEN if screen else AT_A_CAMERA
+        self._corners_m = screen and screen.pose().apply(screen.to_metres(np.array([(0, 0), screen.size_px])))
         shifts = habit.attending * _normal(_SHIFTS_RAD, habit.shift_rad)
         shifts += (1 - habit.attending) * _normal(_SHIFTS_RAD, ANYWHERE_RAD[1])
-        self._log_prior = np.log(_normal(_OFFSETS, 1.0) * shifts).ravel()
+        self._log_prior = np.log(_normal(_OFFSETS_RAD, OFFSET_RAD) * shifts).ravel()
         # One row for each place that was looked at. The oldest is written over.
         self._angles_rad = np.zeros((MOST_PLACES, 2))
         self._surroundings = np.zeros((MOST_PLACES, SURROUNDINGS_SIZE), np.float32)
         self._log_likelihoods = np.zeros((MOST_PLACES, len(self._log_prior)), np.float32)
         self._count = 0
 
-    def update(self, angles_rad: Array, surroundings: Array, screen_rad: Array | None) -> float:
-        """How much too low the eyes are read. `screen_rad` (2, 2) has the screen's two corners."""
+    def update(self, eyes: Eyes, angles_rad: Array) -> float:
+        """How much too low the eyes are read, given that these read as `angles_rad`."""
         # The offset belongs to how the eyes look, so what was seen of another face or in another light counts less.
-        weights = np.interp(self._surroundings @ surroundings, LIKENESSES, (0, 1)).astype(np.float32)
+        weights = np.interp(self._surroundings @ eyes.surroundings, LIKENESSES, (0, 1)).astype(np.float32)
         is_near = np.linalg.norm(self._angles_rad - angles_rad, axis=1) < SAME_PLACE_RAD
         if not (weights[is_near] > 0.5).any():  # a long look says no more than a short one
             row, self._count = self._count % MOST_PLACES, self._count + 1
-            self._angles_rad[row], self._surroundings[row], weights[row] = angles_rad, surroundings, 1
-            self._log_likelihoods[row] = np.log(self._likelihood(angles_rad, screen_rad)).ravel()
+            self._angles_rad[row], self._surroundings[row], weights[row] = angles_rad, eyes.surroundings, 1
+            self._log_likelihoods[row] = np.log(self._likelihood(eyes, angles_rad)).ravel()
         log_posterior = self._log_prior + weights @ self._log_likelihoods
-        chances = np.exp(log_posterior - log_posterior.max()).reshape(len(_OFFSETS), -1).sum(1)
-        return float(chances @ self._offsets_rad[:, 0] / chances.sum())
+        chances = np.exp(log_posterior - log_posterior.max()).reshape(len(_OFFSETS_RAD), -1).sum(1)
+        return float(chances @ _OFFSETS_RAD[:, 0] / chances.sum())
 
-    def _likelihood(self, angles_rad: Array, screen_rad: Array | None) -> Array:
+    def _likelihood(self, eyes: Eyes, angles_rad: Array) -> Array:
         """Of one reading, for each offset and shift."""
-        habit, across_rad, down_rad = self._habit, angles_rad[0], angles_rad[1] - self._offsets_rad
-        if screen_rad is None:
+        habit, across_rad, down_rad = self._habit, angles_rad[0], angles_rad[1] - _OFFSETS_RAD
+        if self._corners_m is None:
             on_it = _normal(across_rad, AROUND_CAMERA_RAD[0]) * _normal(down_rad - _SHIFTS_RAD, AROUND_CAMERA_RAD[1])
         else:
+            screen_rad = to_angles((self._corners_m - eyes.head.position_m) @ eyes.axes)
             on_it = _between(across_rad, screen_rad[:, 0], READING_RAD[0])
             on_it = on_it * _between(down_rad - _SHIFTS_RAD, screen_rad[:, 1], READING_RAD[1])
         at_lens = _normal(across_rad, READING_RAD[0]) * _normal(down_rad, READING_RAD[1])
