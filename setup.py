@@ -82,7 +82,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"ambient-gaze = {NAME}.cli.main:main",
-            *(f"{node} = {NAME}.nodes.executables:{node}" for node in NODES),
+            *(f"{node} = {NAME}.ros.executables:{node}" for node in NODES),
         ]
     },
 )

@@ -13,11 +13,11 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.gaze.stage import GazeStage
 from ambient_gaze.pipeline import Pipeline
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
 
 FILES = {"camera_info": "camera.yaml", "screen": "screen.yaml", "labels": "labels.csv"}
 MOVED_AT, MOVED_PX = 200, np.array([200, -100])

@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ambient_gaze.files.camera_info import read_camera
+from ambient_gaze.files.pictures import open_pictures
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import yaw_pitch_roll_deg
 from ambient_gaze.head.face_model import FaceModel
@@ -17,8 +19,6 @@ from ambient_gaze.head.head_model import shipped_model
 from ambient_gaze.head.particle.method import ParticleMethod
 from ambient_gaze.head.settings import HeadSettings
 from ambient_gaze.head.tracker import HeadTracker
-from ambient_gaze.recordings.camera_info import read_camera
-from ambient_gaze.recordings.pictures import open_pictures
 
 GENERIC_PARAMETERS = 20
 CHI2_95 = 12.59  # in six dimensions

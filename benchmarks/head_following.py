@@ -12,11 +12,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ambient_gaze.datatypes.head import OWNER
+from ambient_gaze.files.pictures import open_pictures
 from ambient_gaze.geometry.camera import Camera, Frame
 from ambient_gaze.head.settings import HeadSettings
-from ambient_gaze.head.state import OWNER
 from ambient_gaze.head.tracker import HeadTracker
-from ambient_gaze.recordings.pictures import open_pictures
 
 # Each person's clip and first frame. The second stretch of a blinks person has other glasses, or none.
 PEOPLE = [

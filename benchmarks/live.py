@@ -23,13 +23,13 @@ import psutil
 import yaml
 
 from ambient_gaze import sample
-from ambient_gaze.nodes import messages
-from ambient_gaze.nodes.base import StageNode
-from ambient_gaze.nodes.environment import ONE_THREAD
-from ambient_gaze.nodes.group import NodeGroup
-from ambient_gaze.nodes.plan import plan_live
-from ambient_gaze.nodes.topics import GAZE_POINT, GAZE_STATE, PLAYBACK
-from ambient_gaze.recordings.pictures import open_pictures
+from ambient_gaze.bringup.environment import ONE_THREAD
+from ambient_gaze.bringup.plan import plan_live
+from ambient_gaze.files.pictures import open_pictures
+from ambient_gaze.ros.runtime.base import StageNode
+from ambient_gaze.ros.runtime.group import NodeGroup
+from ambient_gaze.ros.wire import messages
+from ambient_gaze.ros.wire.topics import GAZE_POINT, GAZE_STATE, PLAYBACK
 
 WARM_UP_S = 2.0
 os.environ.setdefault("ROS_DOMAIN_ID", "29")
@@ -80,7 +80,7 @@ def commands(values, together, folder):
     file.write_text(yaml.safe_dump({"/**": {"ros__parameters": merged}}))
     if together:
         return {"all": [sys.executable, "-m", "ambient_gaze.cli.main", "run", "--params-file", str(file)]}
-    start = "from ambient_gaze.nodes.executables import {0}; {0}()"
+    start = "from ambient_gaze.ros.executables import {0}; {0}()"
     return {
         name: [sys.executable, "-c", start.format(name), "--ros-args", "--params-file", str(file)]
         for name in plan.nodes

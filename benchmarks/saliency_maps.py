@@ -12,8 +12,8 @@ import numpy as np
 from saliency_scores import describe, scores
 from scipy.io import loadmat
 
+from ambient_gaze.datatypes.maps import ScreenImage
 from ambient_gaze.saliency.gbvs import Gbvs, master_map
-from ambient_gaze.saliency.maps import ScreenImage
 from ambient_gaze.saliency.mixing import sharp_map, thesis_channels, thesis_map
 from ambient_gaze.saliency.settings import SaliencySettings
 from ambient_gaze.saliency.stage import SaliencyStage

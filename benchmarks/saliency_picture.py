@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
+from ambient_gaze.datatypes.maps import ScreenImage
 from ambient_gaze.saliency.gbvs import Gbvs
-from ambient_gaze.saliency.maps import ScreenImage
 from ambient_gaze.saliency.mixing import sharp_map, thesis_channels, thesis_map
 from ambient_gaze.saliency.settings import SaliencySettings
 from ambient_gaze.saliency.stage import SaliencyStage

@@ -14,12 +14,12 @@ from saliency_picture import scene
 from threadpoolctl import threadpool_limits
 
 from ambient_gaze import sample
+from ambient_gaze.datatypes.maps import ScreenImage
 from ambient_gaze.eyes.crop import Eyes
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.pipeline import GazeChain, Pipeline, PipelineSettings
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
 from ambient_gaze.saliency.gbvs import Gbvs, master_map
-from ambient_gaze.saliency.maps import ScreenImage
 from ambient_gaze.saliency.settings import SaliencySettings
 from ambient_gaze.saliency.stage import SaliencyStage
 

@@ -11,6 +11,8 @@ import numpy as np
 from saliency_scores import describe, scores
 
 from ambient_gaze.eyes.crop import crop_eyes
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.gaze.saliency_gp.aggregation import squared_distances
 from ambient_gaze.gaze.saliency_gp.model import Model
 from ambient_gaze.gaze.saliency_gp.regression import Process
@@ -19,8 +21,6 @@ from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.gaze.stage import GazeStage
 from ambient_gaze.head.settings import HeadSettings
 from ambient_gaze.head.tracker import HeadTracker
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
 from ambient_gaze.saliency.settings import SaliencySettings
 from ambient_gaze.saliency.stage import SaliencyStage
 

@@ -12,9 +12,9 @@ import yaml
 from saliency_picture import scene
 
 from ambient_gaze import sample
-from ambient_gaze.recordings.camera_info import read_camera
-from ambient_gaze.recordings.pictures import open_pictures
-from ambient_gaze.recordings.screen_file import read_screen
+from ambient_gaze.files.camera_info import read_camera
+from ambient_gaze.files.pictures import open_pictures
+from ambient_gaze.files.screen_file import read_screen
 
 CLICKS = sample.VIDEO.parent
 DOTS = Path(__file__).parents[1] / "test" / "data" / "dots"

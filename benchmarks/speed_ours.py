@@ -9,11 +9,11 @@ import cv2
 
 from ambient_gaze import pipeline
 from ambient_gaze.eyes.network import EyeNetwork
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.gaze.methods import new_estimator
 from ambient_gaze.gaze.stage import GazeStage
 from ambient_gaze.head.tracker import HeadTracker
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
 
 spent_s, calls = Counter(), Counter()
 

@@ -11,7 +11,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ambient_gaze.nodes.environment import ONE_THREAD
+from ambient_gaze.bringup.environment import ONE_THREAD
 
 HERE = Path(__file__).parent
 PEER_PACKAGES = ("eyetrax==0.4.0", "mediapipe==0.10.14")  # later MediaPipe releases report on their use

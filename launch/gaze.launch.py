@@ -1,7 +1,7 @@
 """Camera in, gaze out, with each node in a process of its own. `--show-args` describes every argument."""
 
-from ambient_gaze.nodes.launching import describe
-from ambient_gaze.nodes.plan import LIVE_SETTINGS, plan_live
+from ambient_gaze.bringup.plan import LIVE_SETTINGS, plan_live
+from ambient_gaze.ros.launching import describe
 
 
 def generate_launch_description():

@@ -3,8 +3,8 @@
 import numpy as np
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from ambient_gaze.recordings import bag_messages as messages
-from ambient_gaze.recordings.settings import RecordSettings
+from ambient_gaze.files.bags import messages
+from ambient_gaze.files.settings import RecordSettings
 
 START_NS, PERIOD_NS = 1_700_000_000 * 10**9, 40_000_000
 

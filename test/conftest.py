@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from ambient_gaze.nodes.environment import ONE_THREAD
+from ambient_gaze.bringup.environment import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # before NumPy is imported
-import_module("ambient_gaze.recordings.pyav")  # before any test imports av itself
+import_module("ambient_gaze.files.pyav")  # before any test imports av itself
 
 pytest_plugins = ["recorded_clip", "staged_sample"]  # for their fixtures
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from ambient_gaze import sample
+from ambient_gaze.files.camera_info import read_camera
+from ambient_gaze.files.pictures import open_pictures
 from ambient_gaze.geometry.camera import Frame
-from ambient_gaze.recordings.camera_info import read_camera
-from ambient_gaze.recordings.pictures import open_pictures
 
 MOVING = Path(__file__).parent / "data" / "head"  # 8 s of free motion and expressions (ICT-FaceKit, see NOTICE)
 CAMERA = read_camera(MOVING / "camera.yaml")

@@ -6,11 +6,11 @@ from itertools import islice
 import numpy as np
 
 from ambient_gaze import sample
-from ambient_gaze.labels.label import Label
-from ambient_gaze.nodes import conversions, messages, topics
-from ambient_gaze.nodes.catalogue import node_class
-from ambient_gaze.recordings.camera_info import read_camera
-from ambient_gaze.recordings.pictures import open_pictures
+from ambient_gaze.datatypes.label import Label
+from ambient_gaze.files.camera_info import read_camera
+from ambient_gaze.files.pictures import open_pictures
+from ambient_gaze.ros.planned import node_class
+from ambient_gaze.ros.wire import conversions, messages, topics
 
 CHAIN = ("head_tracker", "eye_cropper", "labeller", "gaze_estimator")
 FRAME_NS, START_NS = 33_333_333, 100_000_000_000

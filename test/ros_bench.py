@@ -16,9 +16,9 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from std_srvs.srv import Trigger
 
-from ambient_gaze.nodes.environment import PROFILE_VARIABLES
-from ambient_gaze.nodes.group import NodeGroup
-from ambient_gaze.nodes.topics import DIAGNOSTICS
+from ambient_gaze.bringup.environment import PROFILE_VARIABLES
+from ambient_gaze.ros.runtime.group import NodeGroup
+from ambient_gaze.ros.wire.topics import DIAGNOSTICS
 
 PATIENCE_S = 90  # only a failing test waits this long
 
@@ -98,7 +98,7 @@ class RosBench:
     def spawn(self, name, *ros_arguments, **parameters):
         """Start the executable of a node, as `ros2 run` would."""
         values = [part for key, value in parameters.items() for part in ("-p", f"{key}:={value}")]
-        script = f"from ambient_gaze.nodes.executables import {name}; {name}()"
+        script = f"from ambient_gaze.ros.executables import {name}; {name}()"
         return self.run(sys.executable, "-c", script, "--ros-args", *ros_arguments, *values)
 
     def command(self, *arguments):

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from ambient_gaze import sample
+from ambient_gaze.files.pyav import av
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.recordings.pyav import av
 
 SCREEN = Screen(1920, 1080, 0.531, 0.299)
 FRAME_NS = 66_666_667

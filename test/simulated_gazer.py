@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.eyes.crop import Eyes, to_angles
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.fused.estimator import FusedEstimator
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose, unit
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.labels.label import Label
 
 SCREEN = Screen(1920, 1080, 0.53, 0.3)
 FRAME_NS = 33_333_333

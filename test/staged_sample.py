@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from ambient_gaze import sample
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.screen_file import read_screen
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.gaze.stage import GazeStage
 from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.pipeline import Pipeline
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.screen_file import read_screen
-from ambient_gaze.recordings.settings import SourceSettings
 
 SCREEN = read_screen(sample.SCREEN)
 

@@ -11,13 +11,13 @@ from ambient_gaze import sample
 from ambient_gaze.attention.regions import Rectangle
 from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.attention.stage import AttentionStage
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.eyes.crop import crop_eyes
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.geometry.pose import unit
 from ambient_gaze.head.tracker import HeadTracker
-from ambient_gaze.labels.label import Label
 from ambient_gaze.pipeline import GazeChain, PipelineSettings
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
 
 LABELS, APART_DEG, WIDE_DEG = 30, 8.0, 5.0
 

@@ -13,13 +13,14 @@ from test_attention import BLINK, EYES_M, FRAME_NS, HIDDEN, LEFT, PAIR, RIGHT, S
 
 from ambient_gaze.attention.frames import gaze_frame, person_id
 from ambient_gaze.eyes.blinks import EyeState
+from ambient_gaze.files.images import image_from_message
+from ambient_gaze.gaze.state import GazeState
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose
-from ambient_gaze.nodes import attention_messages as wire
-from ambient_gaze.nodes import conversions, messages, topics
-from ambient_gaze.nodes.attention import AttentionNode
-from ambient_gaze.nodes.tf_broadcaster import TfBroadcasterNode
-from ambient_gaze.nodes.visualiser import DEBUG_IMAGE, VisualiserNode
-from ambient_gaze.recordings.images import image_from_message
+from ambient_gaze.ros.nodes.attention import AttentionNode
+from ambient_gaze.ros.nodes.tf_broadcaster import TfBroadcasterNode
+from ambient_gaze.ros.nodes.visualiser import DEBUG_IMAGE, VisualiserNode
+from ambient_gaze.ros.wire import attention_messages as wire
+from ambient_gaze.ros.wire import conversions, messages, topics
 
 HEAD = Pose(FACING_CAMERA, EYES_M)
 
@@ -35,7 +36,7 @@ class Feed:
         for frame in itertools.islice(self._frames, frames):
             self.header, before = messages.header(frame * FRAME_NS, "optical"), len(self.states)
             gaze = look(at_m, frame=frame) if eye_state == EyeState.OPEN else None
-            state = conversions.GazeState(frame * FRAME_NS, "optical", gaze, eye_state, person=person)
+            state = GazeState(frame * FRAME_NS, "optical", gaze, eye_state, person=person)
             self._ros.publish(topics.GAZE_STATE, conversions.gaze_state_message(state))
             self._ros.until(lambda before=before: len(self.states) > before)
         return dict(zip(self.states[-1].name, self.states[-1].position, strict=True))
@@ -146,7 +147,7 @@ def test_the_debug_image_takes_frames_only_while_subscribed_to(ros):
         header = messages.header(stamp_ns := next(stamps) * FRAME_NS, "optical")
         ros.publish(topics.IMAGE, messages.image_message(np.zeros((240, 320), np.uint8), header))
         ros.publish(topics.HEAD_POSE, messages.uncertain_pose_message(HEAD, np.eye(6), header))
-        ros.publish(topics.GAZE_STATE, conversions.gaze_state_message(conversions.GazeState(stamp_ns, "", look(LEFT))))
+        ros.publish(topics.GAZE_STATE, conversions.gaze_state_message(GazeState(stamp_ns, "", look(LEFT))))
         ros.spin(0.1)
         return pictures and image_from_message(pictures[-1])[100:140, 140:180].any()
 

@@ -12,13 +12,13 @@ from rosbags.highlevel import AnyReader
 
 from ambient_gaze import sample
 from ambient_gaze.errors import InputError
+from ambient_gaze.files.bags import messages
+from ambient_gaze.files.bags.bag import Bag
+from ambient_gaze.files.bags.writer import BagWriter
+from ambient_gaze.files.paths import storage_files
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.geometry.camera import Camera
-from ambient_gaze.recordings import bag_messages as messages
-from ambient_gaze.recordings.bag import Bag
-from ambient_gaze.recordings.bag_writer import BagWriter
-from ambient_gaze.recordings.paths import storage_files
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
 
 SCREEN = ("/screen/description", text("{width_px: 800, height_px: 600, width_m: 0.4, height_m: 0.3}"))
 FRAMES = [("/camera/image_raw", image(index)) for index in range(4)]

@@ -9,14 +9,14 @@ import pytest
 import yaml
 
 from ambient_gaze.errors import InputError
+from ambient_gaze.files.camera_info import fit_camera, read_camera
+from ambient_gaze.files.frames import FrameMaker
+from ambient_gaze.files.pictures import open_pictures
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.screen_file import screen_from_text, screen_to_text
+from ambient_gaze.files.settings import PictureSettings, SourceSettings
 from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.recordings.camera_info import fit_camera, read_camera
-from ambient_gaze.recordings.frames import FrameMaker
-from ambient_gaze.recordings.pictures import open_pictures
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.screen_file import screen_from_text, screen_to_text
-from ambient_gaze.recordings.settings import PictureSettings, SourceSettings
 
 MATRIX = np.array([[600, 0, 300.0], [0, 610, 250], [0, 0, 1]])
 COEFFICIENTS = [0.1, -0.2, 0.01, -0.02, 0.05, 0.02, 0.01, 0.03]

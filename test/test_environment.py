@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from ambient_gaze.bringup.environment import DDS_PROFILE, ONE_THREAD, PROFILE_VARIABLES, ros_environment
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes.environment import DDS_PROFILE, ONE_THREAD, PROFILE_VARIABLES, ros_environment
 
 FAST_DDS = "rmw_fastrtps_cpp"
 

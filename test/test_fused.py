@@ -4,6 +4,7 @@ from simulated_gazer import FRAME_NS, SCREEN, Gazer
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct
 
+from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.crop import from_angles, to_angles
 from ambient_gaze.gaze.fused import model
 from ambient_gaze.gaze.fused.appearance import VIEWS, Centring
@@ -16,7 +17,6 @@ from ambient_gaze.gaze.fused.smoothing import Smoother
 from ambient_gaze.gaze.fused.table import join, stack
 from ambient_gaze.gaze.fused.watching import MAP_COLUMNS, MAP_ROWS, tilt
 from ambient_gaze.geometry.pose import unit
-from ambient_gaze.saliency.maps import SaliencyMap
 
 
 def spread_px(gaze):

@@ -9,11 +9,11 @@ import pytest
 from staged_sample import TRUTH, errors_deg, play, stage_for
 
 from ambient_gaze import sample
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.eyes.blinks import BlinkDetector, EyeState
-from ambient_gaze.labels.label import Label
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.pipeline import Pipeline, PipelineSettings
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
 
 
 def test_it_works_untaught_and_twenty_clicks_bring_it_under_two_degrees(frames, learned):

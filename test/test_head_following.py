@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from head_scenes import EMPTY, images, moved, other_person, people, play, side_by_side
 
+from ambient_gaze.datatypes.head import OWNER
+from ambient_gaze.files.pictures import open_pictures
 from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.head.detector import FaceDetector
 from ambient_gaze.head.settings import HeadSettings
-from ambient_gaze.head.state import OWNER
 from ambient_gaze.head.tracker import HeadTracker
-from ambient_gaze.recordings.pictures import open_pictures
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ import pytest
 from head_scenes import CAMERA, EMPTY, MOVING, images, moved, other_person, people, play
 from scipy.spatial.transform import Rotation
 
+from ambient_gaze.datatypes.head import OWNER
 from ambient_gaze.errors import InputError, ProfileError
 from ambient_gaze.geometry.camera import Camera, Frame
 from ambient_gaze.head import bundle
 from ambient_gaze.head.settings import HeadSettings
-from ambient_gaze.head.state import OWNER
 from ambient_gaze.head.tracker import HeadTracker
 
 TRUTH = np.loadtxt(MOVING / "truth.csv", delimiter=",", skiprows=1)[:, 1:]

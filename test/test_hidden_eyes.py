@@ -9,8 +9,8 @@ from recorded_clip import FRAMES, OPTIONS, command, rows
 from staged_sample import TRUTH
 
 from ambient_gaze import sample
-from ambient_gaze.recordings.camera_info import read_camera
-from ambient_gaze.recordings.pictures import open_pictures
+from ambient_gaze.files.camera_info import read_camera
+from ambient_gaze.files.pictures import open_pictures
 
 RIGHT_MM, LEFT_MM = -32, 32  # each eye's place across the head
 START = 24  # the first painted frame, after two clicks

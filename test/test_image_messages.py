@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from ambient_gaze.errors import InputError
-from ambient_gaze.recordings.images import DamagedImageError, encode_image, image_from_message
-from ambient_gaze.recordings.limits import LimitError
+from ambient_gaze.files.images import DamagedImageError, encode_image, image_from_message
+from ambient_gaze.limits import LimitError
 
 ROWS, COLUMNS = np.mgrid[:16, :24]
 BGR = np.dstack([40 + COLUMNS, 120 + ROWS, 220 - COLUMNS]).astype(np.uint8)

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from staged_sample import TRUTH, play, stage_for
 
+from ambient_gaze.datatypes.label import Label
+from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.gaze.showing import Showing
 from ambient_gaze.labels.agreement import agreement
 from ambient_gaze.labels.clock import Clocks
 from ambient_gaze.labels.heard import HeardLabel
-from ambient_gaze.labels.label import Label
-from ambient_gaze.saliency.maps import SaliencyMap
 
 S, FRAMES, CLICKS = 10**9, 240, 20
 START_NS = 100 * S  # so that no shift makes a stamp negative

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from staged_sample import SCREEN, play, stage_for
 
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.labels.causes import coordinate_fault
 from ambient_gaze.labels.fates import Fate
 from ambient_gaze.labels.heard import HeardLabel
-from ambient_gaze.labels.label import Label
 from ambient_gaze.labels.tally import Tally
 
 POINTS_PX = np.random.default_rng(0).uniform(0, SCREEN.size_px, (30, 2))

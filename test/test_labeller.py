@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.reading import Reading
@@ -10,7 +11,6 @@ from ambient_gaze.geometry.pose import FACING_CAMERA, Pose
 from ambient_gaze.labels.clock import WEIGHED_LABELS
 from ambient_gaze.labels.fates import Fate
 from ambient_gaze.labels.heard import HeardLabel, SeenFrame
-from ambient_gaze.labels.label import Label
 from ambient_gaze.labels.labeller import Labeller
 
 HEAD, HOUR_MS = Pose(FACING_CAMERA, np.array([0, 0, 0.6])), 3_600_000

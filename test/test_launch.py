@@ -16,7 +16,7 @@ from live_chain import Feed
 
 from ambient_gaze import sample
 from ambient_gaze.gaze.profile import read_profile
-from ambient_gaze.nodes import conversions, messages, topics
+from ambient_gaze.ros.wire import conversions, messages, topics
 
 pytestmark = pytest.mark.skipif(
     "ambient_gaze" not in get_packages_with_prefixes(), reason="needs `colcon build`, and its workspace sourced"

@@ -14,15 +14,15 @@ from live_chain import CLICKS, TRUTH, Feed, pictures, stamp_of, start_chain
 from sensor_msgs.msg import CompressedImage
 
 from ambient_gaze import sample
+from ambient_gaze.datatypes.label import Label
+from ambient_gaze.files.camera_info import read_camera
+from ambient_gaze.files.images import image_from_message
+from ambient_gaze.files.screen_file import read_screen
 from ambient_gaze.gaze.profile import read_profile
 from ambient_gaze.geometry.camera import Frame
-from ambient_gaze.labels.label import Label
-from ambient_gaze.nodes import conversions, messages, topics
-from ambient_gaze.nodes.label_status import notes_from
 from ambient_gaze.pipeline import Pipeline, PipelineSettings
-from ambient_gaze.recordings.camera_info import read_camera
-from ambient_gaze.recordings.images import image_from_message
-from ambient_gaze.recordings.screen_file import read_screen
+from ambient_gaze.ros.wire import conversions, messages, topics
+from ambient_gaze.ros.wire.label_status import notes_from
 
 SCREEN = read_screen(sample.SCREEN)
 

@@ -14,11 +14,11 @@ import numpy as np
 from live_chain import SAMPLE_OPTIONS, pictures
 
 from ambient_gaze import sample
+from ambient_gaze.files.recording import START_NS
+from ambient_gaze.files.screen_file import read_screen
 from ambient_gaze.gaze.profile import read_profile
-from ambient_gaze.nodes import messages, topics
-from ambient_gaze.nodes.player import CLOCK
-from ambient_gaze.recordings.recording import START_NS
-from ambient_gaze.recordings.screen_file import read_screen
+from ambient_gaze.ros.nodes.player import CLOCK
+from ambient_gaze.ros.wire import messages, topics
 from ambient_gaze.sample.lesson import is_demo_video
 
 PX_PER_DEG = np.radians(0.63) / read_screen(sample.SCREEN).pixel_m[0]  # at the sample's distance

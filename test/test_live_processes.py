@@ -14,9 +14,9 @@ import psutil
 from live_chain import CHAIN, CLICKS, Feed, pictures, stamp_of
 
 from ambient_gaze import sample
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.gaze.profile import read_profile
-from ambient_gaze.labels.label import Label
-from ambient_gaze.nodes import conversions, messages, topics
+from ambient_gaze.ros.wire import conversions, messages, topics
 
 
 def test_a_720p_stream_is_delivered_whole_and_ctrl_c_ends_every_node(ros, tmp_path):

@@ -16,7 +16,7 @@ from live_chain import CHAIN
 
 from ambient_gaze import sample
 from ambient_gaze.gaze.profile import read_profile
-from ambient_gaze.nodes import topics
+from ambient_gaze.ros.wire import topics
 
 OURS, THEIRS = "198.51.100.1", "198.51.100.2"
 RUN = (sys.executable, "-m", "ambient_gaze.cli.main", "run")

@@ -8,8 +8,8 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.parameter import Parameter
 
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes.head_tracker import HeadTrackerNode
-from ambient_gaze.nodes.join import StampJoin
+from ambient_gaze.ros.nodes.head_tracker import HeadTrackerNode
+from ambient_gaze.ros.wire.join import StampJoin
 
 
 def test_parameters_are_described_and_read_only(ros):

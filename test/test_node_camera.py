@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 
 from ambient_gaze import sample
+from ambient_gaze.desktop import webcam
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes import messages, topics, webcam
-from ambient_gaze.nodes.camera import CameraNode
-from ambient_gaze.nodes.labeller import LabellerNode
-from ambient_gaze.recordings.images import image_from_message
+from ambient_gaze.files.images import image_from_message
+from ambient_gaze.ros.nodes.camera import CameraNode
+from ambient_gaze.ros.nodes.labeller import LabellerNode
+from ambient_gaze.ros.wire import messages, topics
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_a_device_is_found_again_under_another_number(ros, tmp_path, monkeypatch
     (tmp_path / "by-id").mkdir()
     monkeypatch.setattr(cv2, "VideoCapture", Capture)
     monkeypatch.setattr(webcam, "_STABLE_NAMES", tmp_path / "by-id")
-    monkeypatch.setattr("ambient_gaze.nodes.camera.is_device", lambda source: True)
+    monkeypatch.setattr("ambient_gaze.ros.nodes.camera.is_device", lambda source: True)
     images = ros.collect(topics.IMAGE)
     ros.add(CameraNode, source=str(tmp_path / "video1"))
     ros.status("camera", lambda status: "there is no camera at" in status.message)
@@ -116,7 +117,7 @@ def test_an_empty_buffer_costs_one_picture(ros, tmp_path, monkeypatch):
     opened, images = [], ros.collect(topics.IMAGE)
     (tmp_path / "video0").touch()
     monkeypatch.setattr(cv2, "VideoCapture", Capture)
-    monkeypatch.setattr("ambient_gaze.nodes.camera.is_device", lambda source: True)
+    monkeypatch.setattr("ambient_gaze.ros.nodes.camera.is_device", lambda source: True)
     camera = ros.add(CameraNode, source=str(tmp_path / "video0"))
     ros.until(lambda: len(images) > 40 or ros.group.stopped.is_set())
     assert (len(opened), ros.group.stopped.is_set()) == (1, False)

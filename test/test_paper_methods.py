@@ -8,8 +8,11 @@ import numpy as np
 import pytest
 
 from ambient_gaze import sample
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.eyes.crop import crop_eyes
 from ambient_gaze.eyes.reading import Reading
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.gaze.learner import Learner
 from ambient_gaze.gaze.manifold.model import MOST_CLUSTERS
 from ambient_gaze.gaze.methods import new_estimator
@@ -21,9 +24,6 @@ from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.head.settings import HeadSettings
 from ambient_gaze.head.tracker import HeadTracker
-from ambient_gaze.labels.label import Label
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
 
 FOLDERS = {"manifold": sample.FOLDER, "synthesis": Path(__file__).parent / "data" / "dots"}
 SCORED = {"manifold": np.s_[30:], "synthesis": np.s_[:]}

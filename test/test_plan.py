@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from ambient_gaze import sample
+from ambient_gaze.bringup.plan import plan_live, plan_replay
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes.plan import plan_live, plan_replay
-from ambient_gaze.recordings.screen_file import read_screen
+from ambient_gaze.files.screen_file import read_screen
 
 CONFIG = Path(__file__).parents[1] / "config"
 

@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 from staged_sample import SCREEN, errors_deg, play, stage_for
 
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.errors import ProfileError
 from ambient_gaze.gaze.profile import read_profile
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.gaze.stage import GazeStage
 from ambient_gaze.geometry.camera import Camera
-from ambient_gaze.labels.label import Label
 
 
 def test_a_frozen_profile_estimates_well_and_is_not_written(frames, profile):

@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 from bag_maker import PERIOD_NS, START_NS, picture
 
-from ambient_gaze.recordings.bag import Bag
-from ambient_gaze.recordings.images import encode_image
-from ambient_gaze.recordings.recording import Recording
+from ambient_gaze.files.bags.bag import Bag
+from ambient_gaze.files.images import encode_image
+from ambient_gaze.files.recording import Recording
 
 pytest.importorskip("rclpy", reason="needs ROS 2: install the `ros` extra")
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import String
 
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes import messages, topics
-from ambient_gaze.nodes.recorder import RecorderNode
+from ambient_gaze.ros.nodes.recorder import RecorderNode
+from ambient_gaze.ros.wire import messages, topics
 
 
 def head(index, frame_id="optical"):

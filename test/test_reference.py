@@ -8,8 +8,9 @@ import re
 import runpy
 from pathlib import Path
 
-from ambient_gaze.nodes.catalogue import NODES, node_class
-from ambient_gaze.nodes.plan import plan_live
+from ambient_gaze.bringup.catalogue import NODES
+from ambient_gaze.bringup.plan import plan_live
+from ambient_gaze.ros.planned import node_class
 
 ROOT = Path(__file__).parents[1]
 
@@ -31,7 +32,7 @@ def test_every_node_is_an_executable_with_the_catalogues_settings(monkeypatch):
 
 
 def test_package_xml_names_every_message_package_in_use():
-    sources = " ".join(file.read_text() for file in (ROOT / "src/ambient_gaze/nodes").glob("*.py"))
+    sources = " ".join(file.read_text() for file in (ROOT / "src/ambient_gaze/ros").rglob("*.py"))
     declared = re.findall(r"<exec_depend>(\w+)", (ROOT / "package.xml").read_text())
     assert set(re.findall(r"from (\w+)\.(?:msg|srv) import", sources)) <= set(declared)
 

@@ -7,6 +7,7 @@ from saliency_scenes import FRAME_NS, SCREEN, eyes_looking_at
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
+from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.saliency_gp import aggregation, regression, samples
@@ -16,7 +17,6 @@ from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.saliency.faces import gaussians
-from ambient_gaze.saliency.maps import SaliencyMap
 
 HEAD = Pose(FACING_CAMERA, np.array([0, 0.1, 0.6]))
 TARGETS = np.array([(x, y) for x in (0.25, 0.5, 0.75) for y in (0.3, 0.5, 0.7)])

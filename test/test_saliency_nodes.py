@@ -10,13 +10,13 @@ pytest.importorskip("rclpy", reason="needs ROS 2: install the `ros` extra")
 from std_msgs.msg import String
 
 from ambient_gaze.errors import InputError
+from ambient_gaze.files.images import image_from_message
+from ambient_gaze.files.screen_file import screen_to_text
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.nodes import messages, topics
-from ambient_gaze.nodes.conversions import saliency_from
-from ambient_gaze.nodes.saliency import COMPRESSED_SCREEN, SaliencyNode
-from ambient_gaze.nodes.screen_source import ScreenSourceNode
-from ambient_gaze.recordings.images import image_from_message
-from ambient_gaze.recordings.screen_file import screen_to_text
+from ambient_gaze.ros.nodes.saliency import COMPRESSED_SCREEN, SaliencyNode
+from ambient_gaze.ros.nodes.screen_source import ScreenSourceNode
+from ambient_gaze.ros.wire import messages, topics
+from ambient_gaze.ros.wire.conversions import saliency_from
 
 START_NS = 7 * 10**9
 

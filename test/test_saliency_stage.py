@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 from saliency_scenes import FRAME_NS, SCREEN, counting_video, ground, number_of, peak, sample_frames, with_disc
 
+from ambient_gaze.datatypes.maps import ScreenImage
 from ambient_gaze.errors import InputError
+from ambient_gaze.files.stimulus import Stimulus
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.saliency.faces import FaceFinder
-from ambient_gaze.saliency.maps import ScreenImage
 from ambient_gaze.saliency.placement import place, window_box
 from ambient_gaze.saliency.settings import SaliencySettings, StimulusSettings
 from ambient_gaze.saliency.stage import SaliencyStage
-from ambient_gaze.saliency.stimulus import Stimulus
 
 both_models = pytest.mark.parametrize("model", ["thesis", "sharp"])
 

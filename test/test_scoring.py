@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.evaluation.plan import combinations
 from ambient_gaze.evaluation.scoring import head_errors, precision_deg, score_gaze, true_points
+from ambient_gaze.files.track_table import HEAD_POSITION, HEAD_QUATERNION, NUMBER_COLUMNS
 from ambient_gaze.geometry.pose import FACING_CAMERA, unit
-from ambient_gaze.labels.label import Label
-from ambient_gaze.recordings.track_table import HEAD_POSITION, HEAD_QUATERNION, NUMBER_COLUMNS
 
 
 def test_precision_of_white_noise_is_not_spoilt_by_saccades_or_gaps():

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from ambient_gaze import sample
-from ambient_gaze.head.state import OWNER
+from ambient_gaze.datatypes.head import OWNER
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.pipeline import Pipeline, PipelineSettings
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
 
 PROFILES = Path(__file__).parent / "data" / "profiles"
 

@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ambient_gaze.errors import InputError
-from ambient_gaze.recordings.label_table import read_labels
-from ambient_gaze.recordings.limits import MAX_TABLE_ROWS, LimitError
-from ambient_gaze.recordings.outputs import csv_line, whole_file
-from ambient_gaze.recordings.schedule import Schedule
+from ambient_gaze.files.label_table import read_labels
+from ambient_gaze.files.outputs import csv_line, whole_file
+from ambient_gaze.files.schedule import Schedule
+from ambient_gaze.limits import MAX_TABLE_ROWS, LimitError
 
 EXPECTED = [(10, "click", [648.5, 20.0]), (20, "dot", [1200.25, 7.0])]
 
@@ -148,7 +148,7 @@ def test_a_replaced_output_keeps_its_mode_and_its_owner(tmp_path, mode):
 def test_a_killed_writer_leaves_no_draft(tmp_path):
     script = """
 import os
-from ambient_gaze.recordings.outputs import whole_file
+from ambient_gaze.files.outputs import whole_file
 with whole_file("out.csv") as file:
     print("half", file=file, flush=True)
     os.kill(os.getpid(), 9)

@@ -17,12 +17,12 @@ from recorded_clip import CLICKS, FILES, FRAMES, OPTIONS, PROFILE, command, rows
 from ambient_gaze import sample
 from ambient_gaze.errors import InputError, ProfileError
 from ambient_gaze.evaluation import evaluate, track
+from ambient_gaze.files.bags.messages import header, point_message
+from ambient_gaze.files.pictures import open_pictures
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.session_writer import SessionWriter
+from ambient_gaze.files.settings import RecordSettings, SourceSettings
 from ambient_gaze.geometry.camera import Camera, Frame
-from ambient_gaze.recordings.bag_messages import header, point_message
-from ambient_gaze.recordings.pictures import open_pictures
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.session_writer import SessionWriter
-from ambient_gaze.recordings.settings import RecordSettings, SourceSettings
 
 CONTRACT = "frame,t,face,head_x,head_y,head_z,head_qx,head_qy,head_qz,head_qw,gaze_x,gaze_y,"
 

@@ -10,7 +10,7 @@ import pytest
 
 from ambient_gaze import sample
 from ambient_gaze.attention.regions import parse_regions
-from ambient_gaze.recordings.screen_file import screen_from_text
+from ambient_gaze.files.screen_file import screen_from_text
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -55,7 +55,7 @@ def test_the_robot_tutorial(ros, tmp_path, monkeypatch):
         lambda: all(re.search(rf"{kind} tray \d\.\d+ s\n", subscriber.log) for kind in ("enter", "fixation", "leave"))
     )
 
-    from ambient_gaze.nodes.topics import TARGET
+    from ambient_gaze.ros.wire.topics import TARGET
 
     def learned():
         ros.publish(TARGET, TARGET.type())  # the lens, now

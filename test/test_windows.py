@@ -12,7 +12,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2: install the `ros` extra")
 from ambient_gaze import sample
 from ambient_gaze.drawing import pen
 from ambient_gaze.gaze.profile import read_profile
-from ambient_gaze.nodes import messages, topics
+from ambient_gaze.ros.wire import messages, topics
 
 TO_SCREEN = 1.5  # the sample's screen has 1920x1080 pixels and the desktop 1280x720, as under 150% scaling
 PLAYING = ("--source", sample.VIDEO, "--camera-info", sample.CAMERA_INFO, "--loop", "--rate", 0.5)

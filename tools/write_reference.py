@@ -6,9 +6,10 @@ from typing import get_args
 
 from rclpy.qos import DurabilityPolicy
 
-from ambient_gaze.nodes.catalogue import NODES, node_class
-from ambient_gaze.nodes.parameters import limits
-from ambient_gaze.nodes.plan import LiveSettings
+from ambient_gaze.bringup.catalogue import NODES
+from ambient_gaze.bringup.plan import LiveSettings
+from ambient_gaze.ros.planned import node_class
+from ambient_gaze.ros.runtime.parameters import limits
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 INTRODUCTION = """\

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ambient_gaze.datatypes.head import Head
+from ambient_gaze.datatypes.label import Label
+from ambient_gaze.datatypes.maps import ScreenImage
 from ambient_gaze.errors import ProfileError
 from ambient_gaze.eyes.crop import Eyes, crop_eyes
 from ambient_gaze.gaze.settings import GazeSettings
@@ -12,10 +15,7 @@ from ambient_gaze.gaze.stage import GazeResult, GazeStage
 from ambient_gaze.geometry.camera import Camera, Frame
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.head.settings import HeadSettings
-from ambient_gaze.head.state import Head
 from ambient_gaze.head.tracker import HeadTracker
-from ambient_gaze.labels.label import Label
-from ambient_gaze.saliency.maps import ScreenImage
 from ambient_gaze.saliency.settings import SaliencySettings
 
 if TYPE_CHECKING:

@@ -14,9 +14,9 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.recordings.limits import MAX_YAML_BYTES, read_text
-from ambient_gaze.recordings.yaml_files import not_yaml, within_limits
+from ambient_gaze.limits import MAX_YAML_BYTES, read_text
 from ambient_gaze.settings import Settings
+from ambient_gaze.yaml_files import not_yaml, within_limits
 
 OPTICAL, SCREEN = "", "screen"  # the two frames that are known without TF
 MOST_REGIONS = 1000

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from ambient_gaze.bringup.calibration_plan import CALIBRATION_SETTINGS, FIXED, plan_calibration
+from ambient_gaze.bringup.plan import LIVE_SETTINGS, NOT_FOR_USERS, fields_of
 from ambient_gaze.cli.options import given, settings_options
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes.calibration_plan import CALIBRATION_SETTINGS, FIXED, plan_calibration
-from ambient_gaze.nodes.plan import LIVE_SETTINGS, NOT_FOR_USERS, fields_of
 
 
 @click.command("calibrate")
@@ -27,8 +27,8 @@ def command(**options: Any) -> None:
     """
     chosen = given(options)
     plan = plan_calibration(chosen)
-    from ambient_gaze.nodes.calibrator import CalibratorNode  # --help works without ROS
-    from ambient_gaze.nodes.group import planned_group
+    from ambient_gaze.ros.nodes.calibrator import CalibratorNode  # --help works without ROS
+    from ambient_gaze.ros.planned import planned_group
 
     with planned_group(plan) as group:
         calibrator = group.node(CalibratorNode)

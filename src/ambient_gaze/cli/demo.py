@@ -6,10 +6,10 @@ import click
 
 from ambient_gaze import sample
 from ambient_gaze.arrays import Array
+from ambient_gaze.bringup.plan import plan_live
 from ambient_gaze.desktop.session import has_display
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes.plan import plan_live
-from ambient_gaze.recordings.progress import progress
+from ambient_gaze.progress import progress
 from ambient_gaze.sample.lesson import FILES, VIDEO_FORMATS, Lesson, is_demo_video, write_video
 
 
@@ -32,8 +32,8 @@ def command(out: str, view: bool | None, rate: float, models_dir: str) -> None:
     video.parent.mkdir(parents=True, exist_ok=True)
     wishes = {"view": has_display() if view is None else view, "rate": rate, "models_dir": models_dir}
     plan = plan_live({"source": str(sample.VIDEO), "namespace": "demo", "every_frame": True, **FILES, **wishes})
-    from ambient_gaze.nodes.demo import DemoNode  # --help works without ROS
-    from ambient_gaze.nodes.group import planned_group
+    from ambient_gaze.ros.demo import DemoNode  # --help works without ROS
+    from ambient_gaze.ros.planned import planned_group
 
     lesson = Lesson()
 

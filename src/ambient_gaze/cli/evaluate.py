@@ -14,7 +14,7 @@ from ambient_gaze.evaluation.plan import InputSettings, VariantSettings, combina
 from ambient_gaze.evaluation.tables import text_table
 from ambient_gaze.gaze.settings import Method
 from ambient_gaze.head.settings import HeadMethod
-from ambient_gaze.recordings.yaml_files import read_mapping
+from ambient_gaze.yaml_files import read_mapping
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ def command(
     In a file's name, {dir} is each recording's folder and {stem} its name less the suffix. A recording that fails
     is reported, the others finish, and the exit status is then 1.
     """
-    from ambient_gaze.evaluation.files import check_folder  # --help need not wait for Matplotlib
+    from ambient_gaze.evaluation.folder import check_folder  # --help need not wait for Matplotlib
 
     rules = [f"{name}={value}" for name in ("method", "head_method") for value in options.pop(name)]
     planned = plan_jobs(recordings, combinations(_named(variants), _choices([*rules, *vary])), given(options))

@@ -9,16 +9,16 @@ from typing import Any
 
 import click
 
+from ambient_gaze.bringup.plan import LIVE_SETTINGS, NOT_FOR_USERS, Plan, fields_of, plan_live
+from ambient_gaze.bringup.settings import RecorderSettings
 from ambient_gaze.cli.options import given, settings_from, settings_options
 from ambient_gaze.errors import InputError
-from ambient_gaze.nodes.plan import LIVE_SETTINGS, NOT_FOR_USERS, Plan, fields_of, plan_live
-from ambient_gaze.nodes.recorder_settings import RecorderSettings
-from ambient_gaze.recordings.bag_topics import remap_rules
-from ambient_gaze.recordings.progress import progress
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.session_writer import SessionWriter
-from ambient_gaze.recordings.settings import SourceSettings, TruthSettings
-from ambient_gaze.recordings.truth import read_truth
+from ambient_gaze.files.bags.topics import remap_rules
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.session_writer import SessionWriter
+from ambient_gaze.files.settings import SourceSettings, TruthSettings
+from ambient_gaze.files.truth import read_truth
+from ambient_gaze.progress import progress
 
 logger = logging.getLogger(__name__)
 _FILES = {"camera_info", "screen", "labels", "stimulus", "stimulus_window", "folder_rate_hz"}
@@ -88,8 +88,8 @@ def _plan(options: Mapping[str, Any]) -> Plan:
 
 
 def _record_live(plan: Plan) -> SessionWriter:
-    from ambient_gaze.nodes.group import planned_group  # only this way needs ROS
-    from ambient_gaze.nodes.recorder import RecorderNode
+    from ambient_gaze.ros.nodes.recorder import RecorderNode
+    from ambient_gaze.ros.planned import planned_group  # only this way needs ROS
 
     with planned_group(plan) as group:
         recorder = group.node(RecorderNode)

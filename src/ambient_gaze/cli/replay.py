@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ambient_gaze.bringup.plan import NOT_FOR_USERS, REPLAY_SETTINGS, plan_replay
 from ambient_gaze.cli.options import given, settings_options
-from ambient_gaze.nodes.plan import NOT_FOR_USERS, REPLAY_SETTINGS, plan_replay
 
 if TYPE_CHECKING:
-    from ambient_gaze.nodes.player import PlayerNode
+    from ambient_gaze.ros.nodes.player import PlayerNode
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +32,8 @@ def command(**options: Any) -> None:
       ambient-gaze replay session --rate 0.5 --loop --method manifold
     """
     plan = plan_replay(given(options))
-    from ambient_gaze.nodes.group import planned_group  # --help works without ROS
-    from ambient_gaze.nodes.player import PlayerNode
+    from ambient_gaze.ros.nodes.player import PlayerNode
+    from ambient_gaze.ros.planned import planned_group  # --help works without ROS
 
     with planned_group(plan) as group:
         group.start()

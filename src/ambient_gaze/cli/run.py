@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from ambient_gaze.bringup.plan import LIVE_SETTINGS, NOT_FOR_USERS, plan_live
 from ambient_gaze.cli.options import given, settings_options
-from ambient_gaze.nodes.plan import LIVE_SETTINGS, NOT_FOR_USERS, plan_live
 
 
 @click.command("run")
@@ -26,7 +26,7 @@ def command(**options: Any) -> None:
       ambient-gaze run --source clip.mp4 --labels clicks.csv --screen screen.yaml
     """
     plan = plan_live(given(options))
-    from ambient_gaze.nodes.group import planned_group  # --help works without ROS
+    from ambient_gaze.ros.planned import planned_group  # --help works without ROS
 
     with planned_group(plan) as group:
         group.start()

@@ -9,12 +9,10 @@ import click
 
 from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.cli.options import settings_from, settings_options
-from ambient_gaze.pipeline import Pipeline, PipelineSettings
-from ambient_gaze.recordings.outputs import csv_line, refuse_overwriting, refuse_replacing_other_than, whole_file
-from ambient_gaze.recordings.progress import progress
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.settings import SourceSettings
-from ambient_gaze.recordings.track_table import (
+from ambient_gaze.files.outputs import csv_line, refuse_overwriting, refuse_replacing_other_than, whole_file
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.settings import SourceSettings
+from ambient_gaze.files.track_table import (
     DIRECTION,
     EVENT_COLUMNS,
     FRAME_HEADER,
@@ -22,7 +20,9 @@ from ambient_gaze.recordings.track_table import (
     TEXT_COLUMNS,
     frame_line,
 )
-from ambient_gaze.recordings.tracking import RowMaker, log_labels, track_rows
+from ambient_gaze.files.tracking import RowMaker, log_labels, track_rows
+from ambient_gaze.pipeline import Pipeline, PipelineSettings
+from ambient_gaze.progress import progress
 
 logger = logging.getLogger(__name__)
 _FACE, _GAZE = NUMBER_COLUMNS.index("face"), NUMBER_COLUMNS.index(DIRECTION[0])

@@ -11,14 +11,24 @@ from typing import Any
 from ambient_gaze.arrays import Array
 from ambient_gaze.evaluation.cluster import run_on_dask
 from ambient_gaze.evaluation.plan import Job, Variants, plan_jobs
-from ambient_gaze.evaluation.results import Evaluation, Outcome
+from ambient_gaze.evaluation.results import Outcome, Results
 from ambient_gaze.evaluation.runner import frame_columns, run_job
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.tracking import RowMaker, log_labels, track_rows
 from ambient_gaze.pipeline import Pipeline
-from ambient_gaze.recordings.progress import progress
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.tracking import RowMaker, log_labels, track_rows
+from ambient_gaze.progress import progress
 
 _MOST_WORKERS_UNASKED = 8  # each takes a few hundred megabytes
+
+
+class Evaluation(Results):
+    """What `evaluate` found."""
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the report and the JSON and CSV files, and return the report's path."""
+        from ambient_gaze.evaluation.folder import save  # Matplotlib is slow to load
+
+        return save(self, Path(folder).expanduser())
 
 
 def track(recording: str | Path, **settings: Any) -> dict[str, Array]:

@@ -16,8 +16,8 @@ from scipy.ndimage import gaussian_filter
 from ambient_gaze.arrays import Array
 from ambient_gaze.evaluation.results import Run
 from ambient_gaze.evaluation.scoring import stacked
+from ambient_gaze.files.track_table import DIRECTION, POINT
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.recordings.track_table import DIRECTION, POINT
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#777777")
 STYLE = {

@@ -9,8 +9,8 @@ from typing import Any
 
 from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.errors import InputError
+from ambient_gaze.files.settings import SourceSettings, TruthSettings
 from ambient_gaze.pipeline import PipelineSettings
-from ambient_gaze.recordings.settings import SourceSettings, TruthSettings
 
 Variants = Mapping[str, Mapping[str, Any]]
 MOST_VARIANTS = 64

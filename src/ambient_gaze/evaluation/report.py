@@ -11,14 +11,14 @@ import matplotlib as mpl
 import numpy as np
 
 from ambient_gaze.evaluation import charts, tables
-from ambient_gaze.evaluation.results import Evaluation, Outcome, Run
+from ambient_gaze.evaluation.results import Outcome, Results, Run
 from ambient_gaze.settings import Settings
 
 Table = list[list[str]]
 _OPEN_RECORDINGS = 3  # more start folded
 
 
-def render_report(evaluation: Evaluation) -> str:
+def render_report(evaluation: Results) -> str:
     template = files("ambient_gaze.evaluation").joinpath("report.html").read_text("utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined).from_string(template)
     rows = evaluation.rows()

@@ -1,7 +1,6 @@
 """What an evaluation found."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -44,7 +43,7 @@ class Outcome:
     failure: str = ""
 
 
-class Evaluation:
+class Results:
     def __init__(self, outcomes: list[Outcome]) -> None:
         self.outcomes = outcomes
         self.runs = [run for outcome in outcomes for run in outcome.runs]
@@ -73,12 +72,6 @@ class Evaluation:
     def rows(self) -> list[dict[str, Any]]:
         """The summary, followed by the overall rows if there are several recordings."""
         return self.summary() + (self.overall() if len(self.runs) > len(self.variants) else [])
-
-    def save(self, folder: str | Path) -> Path:
-        """Write the report and the JSON and CSV files, and return the report's path."""
-        from ambient_gaze.evaluation.files import save  # Matplotlib is slow to load
-
-        return save(self, Path(folder).expanduser())
 
     def __repr__(self) -> str:
         return "\n".join([text_table(self.rows()), *(f"{name} failed: {why}" for name, why in self.failures.items())])

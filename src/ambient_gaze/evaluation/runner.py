@@ -13,20 +13,20 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.head import Head
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.errors import AmbientGazeError, InputError
 from ambient_gaze.evaluation.plan import Job, VariantSettings
 from ambient_gaze.evaluation.results import Outcome, Run
 from ambient_gaze.evaluation.scoring import head_errors, score_gaze, summarise, true_points
 from ambient_gaze.eyes.crop import Eyes, crop_eyes
+from ambient_gaze.files.recording import Moment, Recording
+from ambient_gaze.files.track_table import NUMBER_COLUMNS, TEXT_COLUMNS
+from ambient_gaze.files.tracking import RowMaker, log_labels
+from ambient_gaze.files.truth import read_truth
 from ambient_gaze.head.settings import HeadSettings
-from ambient_gaze.head.state import Head
 from ambient_gaze.labels.fates import fault_of
-from ambient_gaze.labels.label import Label
 from ambient_gaze.pipeline import NO_EYES, GazeChain, Pipeline
-from ambient_gaze.recordings.recording import Moment, Recording
-from ambient_gaze.recordings.track_table import NUMBER_COLUMNS, TEXT_COLUMNS
-from ambient_gaze.recordings.tracking import RowMaker, log_labels
-from ambient_gaze.recordings.truth import read_truth
 
 Watch = Callable[[Recording], Iterable[Moment]]
 

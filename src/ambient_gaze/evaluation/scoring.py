@@ -8,12 +8,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial.transform import Rotation
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import Label
+from ambient_gaze.files.track_table import COVARIANCE, DIRECTION, HEAD_POSITION, HEAD_QUATERNION, POINT
 from ambient_gaze.geometry.pose import Pose, unit, yaw_pitch_roll_deg
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.labels.heard import PAIRING_TOLERANCE_NS
-from ambient_gaze.labels.label import Label
 from ambient_gaze.labels.labeller import MEMORY_NS
-from ambient_gaze.recordings.track_table import COVARIANCE, DIRECTION, HEAD_POSITION, HEAD_QUATERNION, POINT
 
 Columns = Mapping[str, Array]
 CHI2_95 = 5.991  # of two degrees of freedom

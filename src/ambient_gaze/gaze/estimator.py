@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import Label
+from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.labels.label import Label
-from ambient_gaze.saliency.maps import SaliencyMap
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,8 @@
 from collections import deque
 from dataclasses import replace
 
+from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.labels.clock import SAME_LAG_NS, Clocks
-from ambient_gaze.saliency.maps import SaliencyMap
 
 STALE_NS = 2_000_000_000
 LONGEST_LEAD_NS = 5_000_000_000  # of the maps over images that are merely delayed

@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.head import OWNER
+from ambient_gaze.datatypes.label import Label
+from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.blinks import BlinkDetector, EyeState
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.network import EyeNetwork
@@ -19,14 +22,11 @@ from ambient_gaze.gaze.teacher import Teacher, target_of
 from ambient_gaze.geometry.camera import Camera
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.head.state import OWNER
 from ambient_gaze.labels.causes import clock_finding
 from ambient_gaze.labels.fates import Fate, fault_of
 from ambient_gaze.labels.heard import HeardLabel, SeenFrame
-from ambient_gaze.labels.label import Label
 from ambient_gaze.labels.labeller import Labeller
 from ambient_gaze.labels.tally import LabelReport, Tally
-from ambient_gaze.saliency.maps import SaliencyMap
 
 LONGEST_BLINK_NS, BLINK_DOUBLING_NS = 500_000_000, 200_000_000
 

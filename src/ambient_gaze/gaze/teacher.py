@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.gaze.estimator import Estimator
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.labels.fates import Fate
 from ambient_gaze.labels.heard import HeardLabel, SeenFrame
-from ambient_gaze.labels.label import Label
 from ambient_gaze.labels.tally import Tally
 
 LATEST_MISSES, FEWEST_MISSES = 20, 8

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
+from ambient_gaze.datatypes.head import OWNER
 from ambient_gaze.head.bundle import ShapeLearner
 from ambient_gaze.head.looks import Look
 from ambient_gaze.head.person import Person
-from ambient_gaze.head.state import OWNER
 
 logger = logging.getLogger(__name__)
 

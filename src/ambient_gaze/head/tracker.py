@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.head import OWNER, Head
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.head.bundle import ShapeLearner
@@ -21,7 +22,6 @@ from ambient_gaze.head.particle.method import ParticleMethod
 from ambient_gaze.head.people import People, Track
 from ambient_gaze.head.search import FaceSearch
 from ambient_gaze.head.settings import HeadSettings
-from ambient_gaze.head.state import OWNER, Head
 
 _SHORTEST_INTERVAL_S = 0.008  # frames that are stamped in a burst must not imply a huge speed
 _LONGEST_INTERVAL_S = 0.5  # between frames, beyond which the motion so far says nothing

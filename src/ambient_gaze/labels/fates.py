@@ -4,8 +4,8 @@ from enum import Enum
 
 import numpy as np
 
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.labels.label import Label
 from ambient_gaze.labels.units import in_wrong_unit
 
 

@@ -8,11 +8,11 @@ from operator import attrgetter
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.eyes.crop import to_angles
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.labels.fates import Fate
-from ambient_gaze.labels.label import Label
 
 PAIRING_TOLERANCE_NS = 150_000_000  # about the shortest fixation
 LEAD_UP_NS = 500_000_000  # an estimator gets so much of what came before a label

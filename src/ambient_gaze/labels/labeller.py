@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.labels.clock import LONGEST_DELAY_NS, WEIGHED_LABELS, Clocks, LabelClock
 from ambient_gaze.labels.fates import Fate
 from ambient_gaze.labels.heard import BY_STAMP, LEAD_UP_NS, REACH_NS, HeardLabel, Pairing, SeenFrame
-from ambient_gaze.labels.label import Label
 
 MEMORY_NS, MOST_FRAMES = LONGEST_DELAY_NS + LEAD_UP_NS, 1200
 TIME_JUMP_NS = 1_000_000_000  # a frame older than this has not been overtaken: time has been set back

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.maps import MAP_SIDE
 from ambient_gaze.saliency import chains
 from ambient_gaze.saliency.features import Level, dynamic_features, fade_borders, pyramid, static_features
-from ambient_gaze.saliency.maps import MAP_SIDE
 
 PICTURE_SIDE_PX = 224  # every picture is brought to this longer side, so that its resolution does not matter
 _LEAST_MAP_SIDE = 8

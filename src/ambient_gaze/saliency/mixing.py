@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.maps import MAP_SIDE, map_shape
 from ambient_gaze.head.detector import Detection
 from ambient_gaze.saliency.enclosure import enclosure_map
 from ambient_gaze.saliency.faces import gaussians
 from ambient_gaze.saliency.gbvs import unit_range
-from ambient_gaze.saliency.maps import MAP_SIDE, map_shape
 from ambient_gaze.saliency.placement import Box
 
 SHARP_MAP_SIDE = 2 * MAP_SIDE

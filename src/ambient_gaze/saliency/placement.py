@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.maps import map_shape
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.screen import Screen
 from ambient_gaze.saliency.gbvs import shrink
-from ambient_gaze.saliency.maps import map_shape
 
 SCREEN_IMAGE_SIDE_PX = 640  # enough for the smallest faces that the face channel finds
 NOISE_LEVELS = 8  # what compression does to a plain or unchanged area of a thumbnail

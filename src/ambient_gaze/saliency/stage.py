@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.maps import SaliencyMap, ScreenImage
 from ambient_gaze.saliency.faces import FaceFinder
 from ambient_gaze.saliency.gbvs import Gbvs, master_map, shrink
-from ambient_gaze.saliency.maps import SaliencyMap, ScreenImage
 from ambient_gaze.saliency.mixing import Analysis, sharp_map, thesis_map
 from ambient_gaze.saliency.placement import NOISE_LEVELS, WHOLE_SCREEN, difference, find_picture, is_plain
 from ambient_gaze.saliency.settings import SaliencySettings

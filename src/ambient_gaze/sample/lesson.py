@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,16 +13,14 @@ from ambient_gaze.drawing import pen
 from ambient_gaze.drawing.overlays import annotate
 from ambient_gaze.drawing.view import VIEW_SIZE_PX, View, draw_view
 from ambient_gaze.errors import InputError
+from ambient_gaze.files.pictures import open_video
+from ambient_gaze.files.pyav import av
+from ambient_gaze.files.recording import Recording
+from ambient_gaze.files.screen_file import read_screen
+from ambient_gaze.files.settings import SourceSettings
+from ambient_gaze.gaze.state import GazeState
 from ambient_gaze.geometry.pose import Pose
-from ambient_gaze.recordings.pictures import open_video
-from ambient_gaze.recordings.pyav import av
-from ambient_gaze.recordings.recording import Recording
-from ambient_gaze.recordings.screen_file import read_screen
-from ambient_gaze.recordings.settings import SourceSettings
 from ambient_gaze.safe_files import replacing
-
-if TYPE_CHECKING:
-    from ambient_gaze.nodes.conversions import GazeState
 
 FILES = {"camera_info": str(sample.CAMERA_INFO), "screen": str(sample.SCREEN), "labels": str(sample.LABELS)}
 VIDEO_FORMATS = {".mp4": "mp4", ".mkv": "matroska", ".mov": "mov"}
@@ -55,7 +52,7 @@ class Lesson:
                 clicks, mean_deg = f"{first}-{end - 1}" if first else "0", float(np.mean(errors_deg))
                 yield f"{clicks:>13} {mean_deg:5.1f}°  {'#' * min(round(5 * mean_deg), 55)}"
 
-    def pictures(self, results: Mapping[int, tuple[Pose, "GazeState"]]) -> Iterator[Array]:
+    def pictures(self, results: Mapping[int, tuple[Pose, GazeState]]) -> Iterator[Array]:
         """One for each frame up to the last with a result."""
         clicks_px: deque[Array] = deque(maxlen=12)
         for moment in islice(Recording(sample.VIDEO, SourceSettings.checked(FILES)), max(results) + 1):

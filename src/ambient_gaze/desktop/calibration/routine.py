@@ -3,10 +3,10 @@
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.desktop.calibration.settings import CalibrationSettings
 from ambient_gaze.desktop.calibration.steps import ClickGame, Dots, HeadTurns, Notice, Prompt, Sight, Step, Validation
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.labels.label import Label
 
 _LONGEST_FRAME_S = 0.2  # a stalled camera must not run a dot's clock down
 _SETTLING_S = 0.5  # for the last label to reach the estimator

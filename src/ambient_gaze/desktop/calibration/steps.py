@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.eyes.blinks import EyeState
 from ambient_gaze.gaze.estimator import Gaze
 from ambient_gaze.geometry.pose import Pose, unit
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.labels.label import Label
 
 GLIDE_SHARE = 0.2  # of a dot's time, in which it slides over from the last so that the eyes can follow
 MEASURED_SHARE = 0.4  # the last part of a test dot's time, when the eyes have surely arrived

@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import Label
+from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.crop import Eyes, from_angles, to_angles
 from ambient_gaze.eyes.network import EyeNetwork
 from ambient_gaze.eyes.reading import Reading
@@ -27,8 +29,6 @@ from ambient_gaze.gaze.fused.viewing import Viewing
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.labels.label import Label
-from ambient_gaze.saliency.maps import SaliencyMap
 
 NEAREST_TARGET_M = 0.05
 AVERAGED_NS = 180_000_000  # a longer stretch would trail a target that moves

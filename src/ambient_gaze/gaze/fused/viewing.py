@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.fused.evidence import new_sample
 from ambient_gaze.gaze.fused.features import Reader, describe_fixation
@@ -12,7 +13,6 @@ from ambient_gaze.gaze.fused.posterior import Prior
 from ambient_gaze.gaze.fused.table import Row, Table, stack
 from ambient_gaze.gaze.fused.watching import ON_THE_MAP_RAD2, Maps, tilt
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.saliency.maps import SaliencyMap
 
 SHORTEST_NS, LONGEST_NS = 120_000_000, 700_000_000
 BATCH = 20

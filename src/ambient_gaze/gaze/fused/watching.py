@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.gaze.fused.posterior import Posterior
 from ambient_gaze.gaze.fused.table import Table
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.saliency.maps import SaliencyMap
 
 MAP_COLUMNS, MAP_ROWS = 48, 27
 UNEXPLAINED = 0.15  # the share of fixations that a map has nothing to do with

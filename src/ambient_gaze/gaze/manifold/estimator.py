@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.estimator import Estimator, Gaze, gaze_through_point
@@ -17,7 +18,6 @@ from ambient_gaze.gaze.manifold.poses import pose_vector
 from ambient_gaze.gaze.manifold.storage import from_arrays, to_arrays
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.labels.label import Label
 
 FEWEST_LABELS = 3  # a triangle
 FEWEST_FOR_BLINKS = 30  # until then, a look in a new direction is as strange to the subspace as a blink

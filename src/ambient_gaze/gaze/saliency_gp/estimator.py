@@ -6,13 +6,13 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.background import Background
+from ambient_gaze.datatypes.maps import MAP_SIDE, SaliencyMap, map_shape
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.estimator import Estimator, Gaze, gaze_through_point
 from ambient_gaze.gaze.saliency_gp.model import Model
 from ambient_gaze.gaze.saliency_gp.samples import SampleStore, eye_vector
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.saliency.maps import MAP_SIDE, SaliencyMap, map_shape
 
 FEWEST_SAMPLES = 150  # ten seconds of viewing
 REFIT_GROWTH = 0.15  # of the samples: the fits then cost a fixed time for each

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.maps import MAP_SIDE
 from ambient_gaze.eyes.alignment import standardised, window_at
 from ambient_gaze.gaze.learner import stored
-from ambient_gaze.saliency.maps import MAP_SIDE
 
 WINDOW_PX = (24, 12)  # of each eye, at half the crop's resolution: 36 x 18 mm
 VECTOR_LENGTH = 2 * WINDOW_PX[0] * WINDOW_PX[1]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import Label
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.estimator import Estimator, Gaze
 from ambient_gaze.gaze.learner import Learner
@@ -15,7 +16,6 @@ from ambient_gaze.gaze.synthesis.rectification import camera_place, rectify
 from ambient_gaze.gaze.synthesis.samples import Sample, from_arrays, including, to_arrays, wanted
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.labels.label import Label
 
 AVERAGED_NS = 110_000_000  # the frames this close before a label share its fixation, and averaging them removes noise
 

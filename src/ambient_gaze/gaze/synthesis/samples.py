@@ -7,10 +7,10 @@ from typing import get_args
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.label import LabelKind
 from ambient_gaze.gaze.learner import stored
 from ambient_gaze.gaze.synthesis.rectification import RECTIFIED_PX, camera_place
 from ambient_gaze.geometry.pose import Pose, unit
-from ambient_gaze.labels.label import LabelKind
 
 MOST_TRAINING, MOST_REFERENCES = 40, 4
 FEWEST_DOTS = 9  # so many are a calibration, which the less careful clicks and targets would only spoil

@@ -1,0 +1,1 @@
+"""Everything that needs ROS: the nodes, and the ways to start them."""

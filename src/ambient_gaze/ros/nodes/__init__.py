@@ -1,0 +1,1 @@
+"""One file for each executable. A node wraps a stage, and holds no rule of its own."""

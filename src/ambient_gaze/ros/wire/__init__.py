@@ -1,0 +1,1 @@
+"""The topics, and messages to and from our own types."""
