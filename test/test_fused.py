@@ -181,7 +181,7 @@ def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
     gazer.teach(15, "target")
     learned = Model.restored(gazer.estimator.state() | {"samples/since_rad2": np.zeros(15)}, None, gazer.read)
     samples, posterior = learned.samples, learned.solved()
-    row = describe_sample(gazer.reading([700, 200]))
+    row = describe_sample(gazer.reading([700, 200]).eyes, gazer.read, tries_each_eye=False)
     both, centring = join(samples, stack([row])), Centring(samples)
     for axis, log_variances in enumerate(learned.log_variances):
         variances = {

@@ -21,6 +21,7 @@ from ambient_gaze.gaze.fused.findings import findings_of
 from ambient_gaze.gaze.fused.fitting import FINAL_ROUNDS, Fitting, Watched
 from ambient_gaze.gaze.fused.migration import is_format_1, migrated
 from ambient_gaze.gaze.fused.model import Model
+from ambient_gaze.gaze.fused.one_eye import SAMPLES_TO_TRY
 from ambient_gaze.gaze.fused.posterior import Posterior
 from ambient_gaze.gaze.fused.settling import Settling
 from ambient_gaze.gaze.fused.smoothing import Smoother
@@ -69,7 +70,7 @@ class FusedEstimator(Estimator):
             point_m = self.screen.to_metres(label.point)
         else:
             return False
-        row = describe_fixation(self._last_fixation(recent), self._read)
+        row = describe_fixation(self._last_fixation(recent), self._read, len(self._fitting.model) < SAMPLES_TO_TRY)
         sample = new_sample(row, point_m, label.kind != "target", *KINDS[label.kind])
         offset_m = self._seen_at_m(sample) - row["position_m"]
         if np.linalg.norm(offset_m) < NEAREST_TARGET_M:

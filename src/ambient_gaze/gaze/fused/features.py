@@ -1,6 +1,6 @@
 """What the personal model sees of a frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,10 +8,9 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.fused.appearance import appearance
+from ambient_gaze.gaze.fused.one_eye import UNMEASURED, Reader, measured_shifts_rad
 from ambient_gaze.gaze.fused.table import Row
 from ambient_gaze.geometry.pose import Pose
-
-Reader = Callable[[Eyes], Reading]
 
 # Each group of terms has one amplitude for each axis, which is learned. These are their columns in `terms`.
 GROUPS = {
@@ -29,6 +28,7 @@ CLOSURE_RAD = 0.5  # a falling lid reads as a look downward, by up to this much
 def describe(reading: Reading) -> Row:
     """All but the crops' appearance, which only a taught model needs."""
     return {
+        "stamp_ns": np.array(reading.eyes.stamp_ns),
         "angles_rad": reading.angles_rad,
         "noise_rad2": _noise_rad2(reading),
         "position_m": reading.eyes.head.position_m,
@@ -40,18 +40,20 @@ def describe(reading: Reading) -> Row:
     }
 
 
-def describe_sample(reading: Reading) -> Row:
-    return describe(reading) | appearance(reading.eyes.image)
+def describe_sample(eyes: Eyes, read: Reader, tries_each_eye: bool) -> Row:
+    reading = read(eyes)
+    shifts_rad = measured_shifts_rad(reading, read) if tries_each_eye else UNMEASURED
+    return describe(reading) | appearance(eyes.image) | {"one_eye_shifts_rad": shifts_rad}
 
 
-def describe_fixation(readings: Sequence[Reading], read: Reader) -> Row:
+def describe_fixation(readings: Sequence[Reading], read: Reader, tries_each_eye: bool) -> Row:
     """The frames as one pair of crops, which a profile can keep. The clearer frames count for more."""
     weights = np.array([1 / _noise_rad2(each).sum() for each in readings])
     frames = [reading.eyes for reading in readings]
     image = np.average([eyes.image for eyes in frames], axis=0, weights=weights).round().astype(np.uint8)
     position_m = np.average([eyes.head.position_m for eyes in frames], axis=0, weights=weights)
     left, _, right = np.linalg.svd(np.average([eyes.head.rotation for eyes in frames], axis=0, weights=weights))
-    return describe_sample(read(Eyes(frames[-1].stamp_ns, image, Pose(left @ right, position_m))))
+    return describe_sample(Eyes(frames[-1].stamp_ns, image, Pose(left @ right, position_m)), read, tries_each_eye)
 
 
 def tangents(angles_rad: Array) -> Array:

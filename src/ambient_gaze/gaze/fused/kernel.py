@@ -59,16 +59,26 @@ class Kernel:
                 kernel[axis] += variance * gram
         return kernel
 
-    def with_frame(self, row: Row, variances: Array) -> tuple[Array, Array]:
-        """The frame's likeness (2, n) to each sample, and (2,) to itself, without the noise."""
-        weighted = row["terms"] * variances[:, GROUP_OF_TERM]
-        likeness, own = (self._terms @ weighted[..., None])[..., 0], (weighted * row["terms"]).sum(1)
+    def features(self, row: Row) -> Array:
+        """A frame's views, centred and end to end."""
         row = row | appearance(row["image"])
-        for view, of_samples, variance in zip(VIEWS, self._views, variances[:, _OF_VIEWS].T, strict=True):
-            centred = self._centring.centred(row, view)
-            likeness += variance[:, None] * (of_samples @ centred)
-            own += variance * (centred @ centred)
+        return np.concatenate([self._centring.centred(row, view) for view in VIEWS])
+
+    def with_frame(self, terms: Array, features: Array, variances: Array) -> tuple[Array, Array]:
+        """A frame's likeness (2, n) to each sample, and (2,) to itself, without the noise."""
+        weighted = terms * variances[:, GROUP_OF_TERM]
+        likeness, own = (self._terms @ weighted[..., None])[..., 0], (weighted * terms).sum(1)
+        views = np.split(features, np.cumsum([view.shape[1] for view in self._views[:-1]]))
+        for of_frame, of_samples, variance in zip(views, self._views, variances[:, _OF_VIEWS].T, strict=True):
+            likeness += variance[:, None] * (of_samples @ of_frame)
+            own += variance * (of_frame @ of_frame)
         return likeness, own
+
+    def weights_of_features(self, weights: Array, variances: Array) -> tuple[Array, Array]:
+        """Weights (2, n) on the likeness to the samples, as weights on a frame's terms and on its `features`."""
+        of_terms = variances[:, GROUP_OF_TERM] * (weights[:, None] @ self._terms)[:, 0]
+        scaled = (variances[:, _OF_VIEWS].T[..., None] * weights).astype(np.float32)
+        return of_terms, np.hstack([each @ view for each, view in zip(scaled, self._views, strict=True)])
 
     def traces(self, matrices: Array) -> Array:
         """(2, amplitudes): the trace of each part at unit variance, times symmetric `matrices` (2, n, n)."""

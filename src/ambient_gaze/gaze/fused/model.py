@@ -9,8 +9,9 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, Eyes
 from ambient_gaze.gaze.fused.desks import Desk, desks_for
 from ambient_gaze.gaze.fused.evidence import MOVE_RAD2, belief
-from ambient_gaze.gaze.fused.features import Reader, describe_sample
+from ambient_gaze.gaze.fused.features import describe_sample
 from ambient_gaze.gaze.fused.kernel import AMPLITUDES, Kernel
+from ambient_gaze.gaze.fused.one_eye import SAMPLES_TO_TRY, Reader
 from ambient_gaze.gaze.fused.placement import Placement
 from ambient_gaze.gaze.fused.posterior import Posterior, Prior, label_points_m
 from ambient_gaze.gaze.fused.rivals import Rivals, Verdict
@@ -54,7 +55,8 @@ class Model:
         samples = {name: stored(state, f"samples/{name}", count, *shape) for name, shape in _COLUMNS.items() if count}
         if count:
             seen = zip(samples["image"].astype(np.uint8), samples["rotation"], samples["position_m"], strict=True)
-            samples |= stack([describe_sample(read(Eyes(0, image, Pose(*pose)))) for image, *pose in seen])
+            crops = [Eyes(0, image, Pose(*pose)) for image, *pose in seen]
+            samples |= stack([describe_sample(eyes, read, index < SAMPLES_TO_TRY) for index, eyes in enumerate(crops)])
             samples["is_of_this_run"] = np.zeros(count, bool)
         maps = stored(state, "maps", int(samples["watched"].sum()) if count else 0, None, None)
         fitted = stored(state, "placement", 6), stored(state, "log_variances", 2, len(AMPLITUDES))

@@ -12,6 +12,7 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import from_angles, to_angles
 from ambient_gaze.gaze.fused.features import tangents
 from ambient_gaze.gaze.fused.kernel import GROUP_OF_TERM, LOG_DEVIATIONS, NOISE, Kernel
+from ambient_gaze.gaze.fused.one_eye import as_with_both_eyes_rad, usual_shifts_rad
 from ambient_gaze.gaze.fused.placement import Placement, placement_jacobian
 from ambient_gaze.gaze.fused.table import Row, Table
 
@@ -19,6 +20,7 @@ from ambient_gaze.gaze.fused.table import Row, Table
 UNTAUGHT_VARIANCES = np.array([[1.2, 1, 0.5, 1, 1, 1], [1.2, 1, 0.5, 1, 1, 1]])
 UNTAUGHT_NOISE_SHARE = np.array([1.0, 1.0])
 UNFAMILIAR_NOISE_SHARE = 0.3  # of the network's doubt beyond what it had of the samples: no label has measured that
+DOUBT_HOLDS_NS = 120_000_000
 LEAST_MOVE_RAD2, MOST_MOVE_RAD2 = np.radians([0.2, 20.0]) ** 2
 
 
@@ -27,6 +29,19 @@ class Prediction:
     angles_rad: Array  # (2,)
     variance_rad2: Array  # (2,), were the placement known
     per_placement: Array  # (2, 6): how the angles follow the placement
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """The model's own, at one frame. It is most of a prediction's cost and changes slowly, so the next few share it."""
+
+    row: Row
+    variance_rad2: Array
+    per_placement: Array
+
+    def holds_for(self, row: Row) -> bool:
+        is_soon = 0 < row["stamp_ns"] - self.row["stamp_ns"] < DOUBT_HOLDS_NS
+        return bool(is_soon and (row["is_read"] == self.row["is_read"]).all())
 
 
 class Prior:
@@ -57,10 +72,12 @@ class Posterior(Prior):
         self._whitening, self._inverse = _inverses(covariance)
         self._familiar_noise_rad2 = 2 * np.median(kernel.noise_rad2, axis=1)
 
+        self._one_eye_shifts_rad = usual_shifts_rad(samples)
+        read_rad = as_with_both_eyes_rad(samples, self._one_eye_shifts_rad)
         # One Gauss-Newton step for the placement: the labels' angles are taken to be linear in its numbers.
         labels_rad, jacobian = _label_angles(samples, placement)
         unplaced_rad = labels_rad.T - jacobian @ placement.numbers
-        unplaced_misses_rad = unplaced_rad + (samples["pull_rad"] - samples["angles_rad"]).T
+        unplaced_misses_rad = unplaced_rad + (samples["pull_rad"] - read_rad).T
         self._solved_jacobian = self._inverse @ jacobian
         self.placement, self.placement_covariance = placement.solved(
             information=(jacobian.transpose(0, 2, 1) @ self._solved_jacobian).sum(0),
@@ -71,6 +88,8 @@ class Posterior(Prior):
         placed_rad = jacobian @ self.placement.numbers
         self.label_angles_rad = (unplaced_rad + placed_rad).T
         self._weights = (self._inverse @ (unplaced_misses_rad + placed_rad)[..., None])[..., 0]
+        self._term_weights, self._view_weights = kernel.weights_of_features(self._weights, self._variances)
+        self._doubt: Doubt | None = None
 
         # Each sample as the others predict it: its label's miss, and the variance of the gaze, label noise aside.
         self._spread_jacobian = self._solved_jacobian @ self.placement_covariance
@@ -80,14 +99,21 @@ class Posterior(Prior):
         self.leverage = (1 - precision * own_rad2).T
 
     def predict(self, row: Row) -> Prediction:
-        likeness, own_rad2 = self._kernel.with_frame(row, self._variances)
-        explained_rad2 = np.square(self._whitening @ likeness[..., None].astype(np.float32), dtype=float).sum((1, 2))
+        features = self._kernel.features(row)
+        if self._doubt is None or not self._doubt.holds_for(row):
+            self._doubt = self._doubt_of(row, features)
+        correction_rad = (row["terms"] * self._term_weights).sum(1) + self._view_weights @ features
         unfamiliar_rad2 = UNFAMILIAR_NOISE_SHARE * np.maximum(row["noise_rad2"] - self._familiar_noise_rad2, 0)
         return Prediction(
-            row["angles_rad"] + (likeness * self._weights).sum(1),
-            own_rad2 - explained_rad2 + self.noise_share * row["noise_rad2"] + unfamiliar_rad2,
-            (likeness[:, None] @ self._solved_jacobian)[:, 0],
+            as_with_both_eyes_rad(row, self._one_eye_shifts_rad) + correction_rad,
+            self._doubt.variance_rad2 + self.noise_share * row["noise_rad2"] + unfamiliar_rad2,
+            self._doubt.per_placement,
         )
+
+    def _doubt_of(self, row: Row, features: Array) -> Doubt:
+        likeness, own_rad2 = self._kernel.with_frame(row["terms"], features, self._variances)
+        explained_rad2 = np.square(self._whitening @ likeness[..., None].astype(np.float32), dtype=float).sum((1, 2))
+        return Doubt(row, own_rad2 - explained_rad2, (likeness[:, None] @ self._solved_jacobian)[:, 0])
 
     def better_variances(self, trusted: Array) -> tuple[Array, Array]:
         """The log variances and `move_rad2` after a step up the marginal likelihood, as the `trusted` samples see it.

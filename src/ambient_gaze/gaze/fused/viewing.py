@@ -8,7 +8,8 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.fused.evidence import new_sample
-from ambient_gaze.gaze.fused.features import Reader, describe_fixation
+from ambient_gaze.gaze.fused.features import describe_fixation
+from ambient_gaze.gaze.fused.one_eye import SAMPLES_TO_TRY, Reader
 from ambient_gaze.gaze.fused.posterior import Prior
 from ambient_gaze.gaze.fused.table import Row, Table, stack
 from ambient_gaze.gaze.fused.watching import ON_THE_MAP_RAD2, Maps, tilt
@@ -35,6 +36,7 @@ class Viewing:
         self._readings: list[Reading] = []
         self._densities: list[Array] = []
         self._batch: list[Fixation] = []
+        self._described = 0
 
     def add(self, reading: Reading, saliency: SaliencyMap, fixation_start_ns: int) -> None:
         stamp_ns = reading.eyes.stamp_ns
@@ -81,5 +83,7 @@ class Viewing:
     def _end_fixation(self) -> None:
         if self._readings[-1].eyes.stamp_ns - self._readings[0].eyes.stamp_ns >= SHORTEST_NS:
             density = np.mean(self._densities, axis=0)
-            self._batch.append(Fixation(describe_fixation(self._readings, self._read), *self._maps.likelihood(density)))
+            self._described += 1
+            described = describe_fixation(self._readings, self._read, self._described <= SAMPLES_TO_TRY)
+            self._batch.append(Fixation(described, *self._maps.likelihood(density)))
         self._readings, self._densities = [], []
