@@ -29,6 +29,7 @@ SIZES = {1.0: 1.0, 0.18: 0.002, 0.25: 0.002, 0.35: 0.003, 0.5: 0.005, 0.7: 0.003
 WRONG_SIDE, WRONG_SIDE_GIVEN_WRONG_SIZE = 0.02, 0.7
 MIRRORED, Y_UPWARD = 0.02, 0.005
 LABEL_SCALES = {0.5: 3e-4, 2 / 3: 1e-4, 0.8: 1e-5, 1.25: 0.003, 1.5: 0.003, 1.75: 0.001, 2.0: 0.003, 3.0: 3e-4}
+FILLING_MARGIN, FILLING_ODDS = 0.18, 100.0
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,15 @@ class Desks:
         """
         solid_angles = np.abs((self._areas_m2 * offsets_m).sum(1)) / (offsets_m**2).sum(1) ** 1.5
         return solid_angles * (self._label_scales * (screen_m[:2] / self._size_m).max() <= 1.01)
+
+    def log_odds_of_filling(self, bounds_m: Array) -> Array:
+        """Labels that fill just the part of the screen that a display scaling leaves are a sign of that scaling.
+
+        `bounds_m` (2, 2) are their least and greatest coordinates. A window can have that shape too, but seldom does.
+        """
+        least, greatest = bounds_m / self._size_m
+        fills = np.maximum(self._label_scales * least.max(), 1 - self._label_scales * greatest.min()) < FILLING_MARGIN
+        return np.log(FILLING_ODDS) * (fills & (self._label_scales > 1))
 
 
 @lru_cache(maxsize=4)
