@@ -7,10 +7,10 @@ from sklearn.gaussian_process.kernels import DotProduct
 from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.crop import from_angles, to_angles
 from ambient_gaze.gaze.fused import model
-from ambient_gaze.gaze.fused.appearance import VIEWS, Centring
+from ambient_gaze.gaze.fused.appearance import VIEWS, Folding
 from ambient_gaze.gaze.fused.desks import Desk
 from ambient_gaze.gaze.fused.features import GROUPS, describe_sample
-from ambient_gaze.gaze.fused.kernel import AMPLITUDES
+from ambient_gaze.gaze.fused.kernel import AMPLITUDES, Kernel
 from ambient_gaze.gaze.fused.model import Model
 from ambient_gaze.gaze.fused.placement import Placement, placement_jacobian
 from ambient_gaze.gaze.fused.smoothing import Smoother
@@ -182,13 +182,16 @@ def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
     learned = Model.restored(gazer.estimator.state() | {"samples/since_rad2": np.zeros(15)}, None, gazer.read)
     samples, posterior = learned.samples, learned.solved()
     row = describe_sample(gazer.reading([700, 200]).eyes, gazer.read, tries_each_eye=False)
-    both, centring = join(samples, stack([row])), Centring(samples)
+    both = join(samples, stack([row]))
+    features = Folding(samples).features(both["appearance"], both["is_read"]).astype(float)
+    usual = Kernel(samples | {"has_moved": np.zeros(15, bool)}).usual_variances
     for axis, log_variances in enumerate(learned.log_variances):
-        variances = {
-            name: AMPLITUDES[name][0] * np.exp(log) for name, log in zip(AMPLITUDES, log_variances, strict=True)
-        }
-        inputs = [both["terms"][:, axis, part] * variances[name] ** 0.5 for name, part in GROUPS.items()]
-        inputs = np.hstack(inputs + [centring.centred(both, view) * variances[view] ** 0.5 for view in VIEWS])
+        variances = dict(zip(AMPLITUDES, usual[axis] * np.exp(log_variances), strict=True))
+        trends = features[axis] @ features[axis, :15].T
+        parts = {name: both["terms"][:, axis, part] for name, part in GROUPS.items()}
+        parts |= {name: features[axis][:, view] for name, view in VIEWS.items()}
+        parts["trends"] = trends * np.linalg.norm(features[axis, :15]) / np.linalg.norm(trends[:15])
+        inputs = np.hstack([part * variances[name] ** 0.5 for name, part in parts.items()])
         misses = (posterior.label_angles_rad - samples["angles_rad"])[:, axis]
         noise = samples["label_rad2"][:, axis] / samples["weight"] + variances["noise"] * samples["noise_rad2"][:, axis]
 

@@ -5,57 +5,65 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, GREY_DEVIATION
+from ambient_gaze.gaze.fused.table import Table
 
-VIEWS = ("shading", "edges")
 # Chosen on the real recordings. Finer detail is mostly noise, and brows and cheeks say less than the eye's opening.
 SHADING_BLUR_PX, EDGE_BLUR_PX, CONTRAST_BLUR_PX = 2.0, 2.5, 8.0
 WINDOW_PX = (22.0, 11.0)
 FAINT_EDGE = 16.0  # in Sobel's units: an edge of one grey level for each pixel of the crops
-_SHADING_GRID, _EDGE_GRID = np.s_[4:-3:3, 1::3], np.s_[3:-2:2, 1::2]  # the edges are found at half the size
+_SHADING_GRID, _EDGE_GRID = np.s_[:, 4:-3:3, 3:-2:3], np.s_[:, 3:-2:2, 2:-1:2]  # the edges are found at half the size
 
-_DOWN_PX, _COLUMN = np.indices((EYE_HEIGHT_PX, 2 * EYE_WIDTH_PX), np.float32)
-_ACROSS_PX, _BELOW_PX = _COLUMN % EYE_WIDTH_PX - (EYE_WIDTH_PX - 1) / 2, _DOWN_PX - (EYE_HEIGHT_PX - 1) / 2
-_WINDOW = np.exp(-((_ACROSS_PX / WINDOW_PX[0]) ** 2 + (_BELOW_PX / WINDOW_PX[1]) ** 2) / 2)
-_EYE = (_COLUMN >= EYE_WIDTH_PX).astype(int)
-_EYE_OF = {"shading": _EYE[_SHADING_GRID].ravel(), "edges": np.repeat(_EYE[::2, ::2][_EDGE_GRID].ravel(), 4)}
-_SHADING_WEIGHTS = _WINDOW[_SHADING_GRID].ravel() / np.linalg.norm(_WINDOW[_SHADING_GRID])
-_EDGE_WEIGHTS = (_WINDOW[::2, ::2][_EDGE_GRID] / np.linalg.norm(_WINDOW[::2, ::2][_EDGE_GRID]))[..., None]
-
-
-def appearance(image: Array) -> dict[str, Array]:
-    """Each view is a vector of about unit length."""
-    grey = image.astype(np.float32)
-    shading = _blurred(grey, SHADING_BLUR_PX)[_SHADING_GRID].ravel()
-    shading -= shading @ _SHADING_WEIGHTS / _SHADING_WEIGHTS.sum()
-    return {"shading": shading * _SHADING_WEIGHTS / GREY_DEVIATION, "edges": _edges(grey)}
+_ROW, _COLUMN = np.indices((EYE_HEIGHT_PX, 2 * EYE_WIDTH_PX), np.float32)
+_ACROSS_PX, _DOWN_PX = _COLUMN % EYE_WIDTH_PX - (EYE_WIDTH_PX - 1) / 2, _ROW - (EYE_HEIGHT_PX - 1) / 2
+_WINDOW = np.exp(-((_ACROSS_PX / WINDOW_PX[0]) ** 2 + (_DOWN_PX / WINDOW_PX[1]) ** 2) / 2)[None, :, :EYE_WIDTH_PX]
+_SHADING_WEIGHTS = (_WINDOW[_SHADING_GRID] / np.linalg.norm(_WINDOW[_SHADING_GRID])).ravel()
+_EDGE_WEIGHTS = (_WINDOW[:, ::2, ::2][_EDGE_GRID] / np.linalg.norm(_WINDOW[:, ::2, ::2][_EDGE_GRID]))[..., None]
+VIEWS = {"shading": slice(0, _SHADING_WEIGHTS.size), "edges": slice(_SHADING_WEIGHTS.size, None)}
+# With the left eye mirrored, a look across changes the two eyes in opposite ways, and a look down changes them alike.
+_FOLD = np.array([[0.5, -0.5], [0.5, 0.5]], np.float32)
 
 
-class Centring:
-    """Takes a view about its mean among the samples, and leaves out what says nothing of the gaze."""
+def appearance(image: Array) -> Array:
+    """(2, n): the views of the right eye and of the mirrored left one, each of about unit length."""
+    stacked = cv2.vconcat([image[:, :EYE_WIDTH_PX], cv2.flip(image[:, EYE_WIDTH_PX:], 1)]).astype(np.float32)
+    return np.hstack([_shading(stacked), _edges(stacked)])
 
-    def __init__(self, samples: dict[str, Array]) -> None:
-        is_read, self._means = samples["is_read"].astype(np.float32), {}
-        for view in VIEWS:
-            counts = is_read[:, _EYE_OF[view]] + np.float32(1e-3)
-            self._means[view] = (counts * samples[view]).sum(0) / counts.sum(0)
+
+class Folding:
+    """Turns the two eyes' appearance into features for the two axes, about their mean among the samples."""
+
+    def __init__(self, samples: Table) -> None:
+        counts = samples["is_read"][..., None] + np.float32(1e-3)
+        self._mean = (counts * samples["appearance"]).sum(0) / counts.sum(0)
         self._slides = _slides(samples["image"].mean(0, dtype=np.float32))
 
-    def centred(self, described: dict[str, Array], view: str) -> Array:
-        """An eye that was not read does not count, and the other then counts double, as the two move together."""
-        centred, is_read = described[view] - self._means[view], described["is_read"]
+    def features(self, appearances: Array, is_read: Array) -> Array:
+        """(2, k, n) from k appearances. If one eye was not read, the other stands for both."""
+        centred = appearances - self._mean
         if not is_read.all():
-            counts = np.float32(2) * is_read / np.maximum(is_read.sum(-1, keepdims=True, dtype=np.float32), 1)
-            centred *= counts[..., _EYE_OF[view]]
-        return centred - centred @ self._slides[view].T @ self._slides[view]
+            centred *= (2 * is_read / np.maximum(is_read.sum(1, keepdims=True), 1))[..., None]
+        folded = (_FOLD @ centred).transpose(1, 0, 2)
+        return folded - folded @ self._slides @ self._slides.T
 
 
-def _edges(grey: Array) -> Array:
+def _shading(stacked: Array) -> Array:
+    shading = _of_each_eye(_blurred(stacked, SHADING_BLUR_PX))[_SHADING_GRID].reshape(2, -1)
+    level = shading @ _SHADING_WEIGHTS / _SHADING_WEIGHTS.sum()
+    return (shading - level[:, None]) * (_SHADING_WEIGHTS / GREY_DEVIATION)
+
+
+def _edges(stacked: Array) -> Array:
     """How strongly the grey rises in each of four directions, for the contrast nearby: this outlasts glare."""
-    half = cv2.pyrDown(grey)
+    half = cv2.pyrDown(stacked)
     across, down = cv2.Sobel(half, -1, 1, 0), cv2.Sobel(half, -1, 0, 1)
-    rises = np.maximum(cv2.merge([across, -across, down, -down]), 0)
-    contrast = _blurred(cv2.magnitude(across, down), CONTRAST_BLUR_PX / 2)[_EDGE_GRID] + FAINT_EDGE
-    return (np.sqrt(_blurred(rises, EDGE_BLUR_PX / 2)[_EDGE_GRID] / contrast[..., None]) * _EDGE_WEIGHTS).ravel()
+    rises = _blurred(np.maximum(cv2.merge([across, -across, down, -down]), 0), EDGE_BLUR_PX / 2)
+    contrast = _blurred(cv2.magnitude(across, down), CONTRAST_BLUR_PX / 2)
+    shares = _of_each_eye(rises)[_EDGE_GRID] / (_of_each_eye(contrast)[_EDGE_GRID][..., None] + FAINT_EDGE)
+    return (np.sqrt(shares) * _EDGE_WEIGHTS).reshape(2, -1)
+
+
+def _of_each_eye(stacked: Array) -> Array:
+    return stacked.reshape(2, -1, *stacked.shape[1:])
 
 
 def _blurred(image: Array, deviation_px: float) -> Array:
@@ -63,17 +71,22 @@ def _blurred(image: Array, deviation_px: float) -> Array:
     return cv2.GaussianBlur(image, (side_px, side_px), deviation_px)
 
 
-def _slides(image: Array) -> dict[str, Array]:
-    """Orthonormal rows for each view: how it changes as either crop slides sideways, or both slide down or grow.
+def _slides(image: Array) -> Array:
+    """(n, 6): orthonormal columns, along which each view changes as the crops slide or grow.
 
-    The crops slide by a millimetre or so while a face's shape is learned, and between runs.
+    The crops slide by a millimetre or so while a face's shape is learned, and between runs. That is no gaze.
     """
 
-    def slid(across_px: Array, down_px: Array) -> dict[str, Array]:
-        places_px = (_COLUMN + across_px).astype(np.float32), (_DOWN_PX + down_px).astype(np.float32)
+    def slid(across_px: Array, down_px: Array) -> Array:
+        places_px = _COLUMN + across_px, _ROW + down_px
         return appearance(cv2.remap(image, *places_px, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
     still = np.zeros_like(_COLUMN)
-    slides_px = [(_EYE / 2, still), ((1 - _EYE) / 2, still), (still, still + 0.5), (_ACROSS_PX / 40, _BELOW_PX / 40)]
-    pairs = [(slid(across_px, down_px), slid(-across_px, -down_px)) for across_px, down_px in slides_px]
-    return {view: np.linalg.qr(np.transpose([one[view] - other[view] for one, other in pairs]))[0].T for view in VIEWS}
+    slides_px = [(still + 0.5, still), (still, still + 0.5), (_ACROSS_PX / 40, _DOWN_PX / 40)]
+    changes = np.stack([slid(*slide_px) - slid(-slide_px[0], -slide_px[1]) for slide_px in slides_px], axis=-1)
+    changes[1, :, 0] *= -1  # each slide in the sense that it has for the right eye
+    of_either_eye = changes.mean(0)
+    columns = np.zeros((len(of_either_eye), 2 * len(slides_px)), np.float32)
+    for index, view in enumerate(VIEWS.values()):
+        columns[view, 3 * index : 3 * index + 3] = np.linalg.qr(of_either_eye[view])[0]
+    return columns

@@ -43,7 +43,7 @@ def describe(reading: Reading) -> Row:
 def describe_sample(eyes: Eyes, read: Reader, tries_each_eye: bool) -> Row:
     reading = read(eyes)
     shifts_rad = measured_shifts_rad(reading, read) if tries_each_eye else UNMEASURED
-    return describe(reading) | appearance(eyes.image) | {"one_eye_shifts_rad": shifts_rad}
+    return describe(reading) | {"appearance": appearance(eyes.image), "one_eye_shifts_rad": shifts_rad}
 
 
 def describe_fixation(readings: Sequence[Reading], read: Reader, tries_each_eye: bool) -> Row:

@@ -88,7 +88,7 @@ class Posterior(Prior):
         placed_rad = jacobian @ self.placement.numbers
         self.label_angles_rad = (unplaced_rad + placed_rad).T
         self._weights = (self._inverse @ (unplaced_misses_rad + placed_rad)[..., None])[..., 0]
-        self._term_weights, self._view_weights = kernel.weights_of_features(self._weights, self._variances)
+        self._term_weights, self._feature_weights = kernel.weights_of_features(self._weights, self._variances)
         self._doubt: Doubt | None = None
 
         # Each sample as the others predict it: its label's miss, and the variance of the gaze, label noise aside.
@@ -102,7 +102,7 @@ class Posterior(Prior):
         features = self._kernel.features(row)
         if self._doubt is None or not self._doubt.holds_for(row):
             self._doubt = self._doubt_of(row, features)
-        correction_rad = (row["terms"] * self._term_weights).sum(1) + self._view_weights @ features
+        correction_rad = (row["terms"] * self._term_weights).sum(1) + (self._feature_weights * features).sum(1)
         unfamiliar_rad2 = UNFAMILIAR_NOISE_SHARE * np.maximum(row["noise_rad2"] - self._familiar_noise_rad2, 0)
         return Prediction(
             as_with_both_eyes_rad(row, self._one_eye_shifts_rad) + correction_rad,
