@@ -14,6 +14,7 @@ from ambient_gaze.geometry.screen import Screen
 SCREEN = Screen(1920, 1080, 0.53, 0.3)
 FRAME_NS = 33_333_333
 GREY_PER_RAD, DITHER = 120, np.tile(np.linspace(-0.47, 0.47, 16), 2)
+OUTWARD_RAD = np.radians([[-3.0, 0.0], [3.0, 0.0]])  # each eye's own axis, from the line of sight
 
 
 class Gazer:
@@ -24,6 +25,7 @@ class Gazer:
             self.estimator._viewing._read = self.read
         self.rng, self.stamp_ns, self.recent = np.random.default_rng(seed), 0, []
         self.screen_pose, self.offset_deg, self.head_spread = SCREEN.pose(12), np.array([4.0, -3.0]), 1.0
+        self.size, self.shut_eye = 1.0, None  # the screen's true size, over the stated one
         self.move_head()
 
     def move_head(self):
@@ -34,7 +36,7 @@ class Gazer:
         return self.rng.uniform(0, SCREEN.size_px)
 
     def target_m(self, point_px):
-        return self.screen_pose.apply(SCREEN.to_metres(np.asarray(point_px, float)))
+        return self.screen_pose.apply(self.size * SCREEN.to_metres(np.asarray(point_px, float)))
 
     def reading(self, point_px, deviation_deg=1.0, closure=0.0):
         self.stamp_ns += FRAME_NS
@@ -42,26 +44,32 @@ class Gazer:
         true_rad = to_angles((self.target_m(point_px) - self.head.position_m) @ eyes.axes)
         error_rad = np.radians(self.offset_deg + self.rng.normal(0, 0.4, 2))
         angles_rad = 0.88 * true_rad + 0.05 * eyes.facing + error_rad
-        eyes.image[0, :32] = np.round(128 + GREY_PER_RAD * np.repeat(angles_rad, 16) + DITHER).clip(0, 255)
+        for eye, (crop, outward_rad) in enumerate(zip(np.hsplit(eyes.image, 2), OUTWARD_RAD, strict=True)):
+            crop[0, :32] = np.round(128 + GREY_PER_RAD * np.repeat(angles_rad + outward_rad, 16) + DITHER).clip(0, 255)
+            if eye == self.shut_eye:
+                crop[:] = 112
         return self.read(eyes, deviation_deg, closure)
 
     def read(self, eyes, deviation_deg=1.0, closure=0.0):
-        """Stands in for the eye network: the angles are written in the crops' first row."""
-        angles_rad = (eyes.image[0, :32].reshape(2, 16).mean(1) - 128) / GREY_PER_RAD
+        """Stands in for the eye network: the angles are written in each crop's first row, and a flat crop is unread."""
+        crops = np.array(np.hsplit(eyes.image, 2))
+        is_read = np.ptp(crops[:, 1:], axis=(1, 2)) > 0
+        angles_rad = (crops[is_read, 0, :32].reshape(-1, 2, 16).mean((0, 2)) - 128) / GREY_PER_RAD
         deviation_rad = np.radians([deviation_deg] * 2)
-        return Reading(eyes, angles_rad, deviation_rad, closure, np.zeros(64, np.float32), np.zeros((2, 12)))
+        return Reading(eyes, angles_rad, deviation_rad, closure, np.zeros(64, np.float32), np.zeros((2, 12)), is_read)
 
     def look(self, point_px, frames=3, **how):
         """The gaze estimated in each frame."""
         self.recent = [self.reading(point_px, **how) for _ in range(frames)]
         return [self.estimator.estimate(reading) for reading in self.recent]
 
-    def teach(self, count, kind="click", stray_share=0.0, within_px=SCREEN.size_px, frames=3):
+    def teach(self, count, kind="click", stray_share=0.0, within_px=SCREEN.size_px, frames=3, relabel=None):
         for _ in range(count):
             self.move_head()
             point_px = self.rng.uniform(0, within_px)
             self.look(self.somewhere() if self.rng.random() < stray_share else point_px, frames)
             point_px += self.rng.normal(0, 20 if kind == "click" else 5, 2)
+            point_px = relabel(point_px) if relabel else point_px
             point = self.target_m(point_px) if kind == "target" else point_px
             assert self.estimator.learn(Label(self.stamp_ns, kind, point), self.recent)
 

@@ -7,6 +7,7 @@ from sklearn.gaussian_process.kernels import DotProduct
 from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.crop import from_angles, to_angles
 from ambient_gaze.gaze.fused import model
+from ambient_gaze.gaze.fused.aiming import OFF_SCREEN_DENSITY, drawn_to_screen_px
 from ambient_gaze.gaze.fused.appearance import VIEWS, Folding
 from ambient_gaze.gaze.fused.desks import Desk
 from ambient_gaze.gaze.fused.features import GROUPS, describe_sample
@@ -107,6 +108,26 @@ def test_the_covariance_widens_for_an_unfamiliar_pose_glare_and_a_falling_lid():
     gazer.head_spread = 2.5
     gazer.move_head()
     assert spread_px(gazer.look([900, 500])[-1]) > 1.5 * usual_px
+
+
+@pytest.mark.parametrize("eye", [0, 1])
+def test_an_eye_that_shuts_after_learning_needs_no_new_label(eye):
+    gazer = Gazer()
+    gazer.teach(20)
+    gazer.shut_eye = eye  # the other one alone reads 3 degrees off
+    error_deg, coverage = gazer.trial(20)
+    assert error_deg < 1.2
+    assert coverage > 0.85
+
+
+def test_an_estimate_near_the_edge_is_its_mean_given_that_most_looks_fall_on_the_screen():
+    point_px, deviation_px = np.array([-20.0, 1040.0]), np.array([60.0, 40.0])
+    looks_px = np.random.default_rng(0).normal(point_px, deviation_px, (200_000, 2))
+    weights = OFF_SCREEN_DENSITY + ((looks_px > 0) & (looks_px < SCREEN.size_px)).all(1)
+    expected_px = np.average(looks_px, axis=0, weights=weights)
+    assert drawn_to_screen_px(point_px, deviation_px**2, SCREEN.size_px) == pytest.approx(expected_px, abs=0.5)
+    for clear_px in np.array([[900.0, 500.0], [-300.0, 500.0]]):
+        assert drawn_to_screen_px(clear_px, deviation_px**2, SCREEN.size_px) == pytest.approx(clear_px, abs=0.1)
 
 
 def test_smoothing_steadies_a_fixation_and_does_not_lag_a_saccade():

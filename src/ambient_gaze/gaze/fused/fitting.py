@@ -8,9 +8,9 @@ from ambient_gaze.gaze.fused.posterior import Prior
 from ambient_gaze.gaze.fused.table import Row, Table, stack
 from ambient_gaze.gaze.learner import Learner
 
-SAMPLES_FOR_EACH_WAITING = 30  # one more label hardly moves a large model, so those are fitted a few at a time
+SAMPLES_FOR_EACH_WAITING = 20  # one more label hardly moves a large model, so those are fitted a few at a time
 LONGEST_WAIT_NS = 3_000_000_000
-FEW_SAMPLES = 60
+FEW_SAMPLES, MANY_SAMPLES = 60, 150
 ROUNDS, THOROUGH_ROUNDS, FINAL_ROUNDS = 1, 2, 8
 
 
@@ -39,10 +39,10 @@ class Fitting:
         """Call with each frame and after each label: starts a fit that is due, and takes up a finished one."""
         if self._waiting:
             self._since_ns = stamp_ns if self._since_ns is None else self._since_ns
-            extra, waited_ns = len(self.model) - FEW_SAMPLES, abs(stamp_ns - self._since_ns)
-            if extra < 0 or self._is_urgent:
+            are_enough = len(self._waiting) * SAMPLES_FOR_EACH_WAITING >= len(self.model) - MANY_SAMPLES
+            if len(self.model) < FEW_SAMPLES or self._is_urgent:
                 self._fit(THOROUGH_ROUNDS)
-            elif len(self._waiting) * SAMPLES_FOR_EACH_WAITING >= extra or waited_ns >= LONGEST_WAIT_NS:
+            elif are_enough or abs(stamp_ns - self._since_ns) >= LONGEST_WAIT_NS:
                 self._fit(ROUNDS)
         self.model, self.known = self._learner.model()
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import from_angles, to_angles
-from ambient_gaze.gaze.fused.features import tangents
+from ambient_gaze.gaze.fused.features import GROUPS, tangents
 from ambient_gaze.gaze.fused.kernel import GROUP_OF_TERM, LOG_DEVIATIONS, NOISE, Kernel
 from ambient_gaze.gaze.fused.one_eye import as_with_both_eyes_rad, usual_shifts_rad
 from ambient_gaze.gaze.fused.placement import Placement, placement_jacobian
@@ -19,8 +19,8 @@ from ambient_gaze.gaze.fused.table import Row, Table
 # For each axis: the variance of each group of terms, and the share of the network's own variance, before any label.
 UNTAUGHT_VARIANCES = np.array([[1.2, 1, 0.5, 1, 1, 1], [1.2, 1, 0.5, 1, 1, 1]])
 UNTAUGHT_NOISE_SHARE = np.array([1.0, 1.0])
-UNFAMILIAR_NOISE_SHARE = 0.3  # of the network's doubt beyond what it had of the samples: no label has measured that
-DOUBT_HOLDS_NS = 120_000_000
+UNFAMILIAR_NOISE_SHARE = 0.15  # of the network's doubt beyond what it had of the samples: no label has measured that
+DOUBT_HOLDS_NS, DOUBT_HOLDS_RAD = 150_000_000, 0.005  # the second is a change in a term, as from a turn of 5°
 LEAST_MOVE_RAD2, MOST_MOVE_RAD2 = np.radians([0.2, 20.0]) ** 2
 
 
@@ -41,7 +41,8 @@ class Doubt:
 
     def holds_for(self, row: Row) -> bool:
         is_soon = 0 < row["stamp_ns"] - self.row["stamp_ns"] < DOUBT_HOLDS_NS
-        return bool(is_soon and (row["is_read"] == self.row["is_read"]).all())
+        change_rad = (row["terms"] - self.row["terms"])[:, : GROUPS["basis"].start]
+        return bool(is_soon and np.abs(change_rad).max() < DOUBT_HOLDS_RAD)
 
 
 class Prior:
