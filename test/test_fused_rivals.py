@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from ambient_gaze.labels.label import Label
 from simulated_gazer import SCREEN, Gazer
 
 from ambient_gaze.gaze.fused import model
 from ambient_gaze.gaze.fused.desks import Desk, desks_for
 from ambient_gaze.geometry.pose import Pose, unit
-from ambient_gaze.labels.label import Label
 
 BUTTON_PX = np.array([700.0, 400.0])
 MIRROR = Pose(np.diag([-1.0, 1, 1]), np.zeros(3))
@@ -83,8 +83,8 @@ def test_random_labels_teach_nothing_and_good_ones_are_then_believed(seed):
 
 FAULTS = {
     "y upward": lambda point_px: np.array([point_px[0], SCREEN.height_px - point_px[1]]),
-    "1.25 screen pixels": lambda point_px: point_px / 1.25,
-    "2 screen pixels": lambda point_px: point_px / 2,
+    "1.25 times too small": lambda point_px: point_px / 1.25,
+    "2 times too small": lambda point_px: point_px / 2,
 }
 
 

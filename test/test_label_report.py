@@ -88,9 +88,15 @@ def test_a_method_that_believes_all_keeps_none_of_the_scaled_labels(frames):
 
 
 def test_labels_with_another_origin_leave_it_as_good_as_untaught(frames):
-    stage = stage_for()
+    stage, untaught = stage_for(settling=False), stage_for(settling=False)
     play(stage, moved(frames[:300], lambda point: point - SCREEN.size_px / 2))
-    assert stage.process(frames[0][0]).gaze.point_px == pytest.approx(stage_for().process(frames[0][0]).gaze.point_px)
+    assert stage.process(frames[0][0]).gaze.point_px == pytest.approx(untaught.process(frames[0][0]).gaze.point_px)
+
+
+def test_labels_that_run_past_the_screen_are_scaled_back(frames):
+    stage = stage_for()
+    play(stage, moved(frames[:480], lambda point: 1.25 * point))
+    assert "1.25 times too large" in stage.label_report().found[0]
 
 
 def test_a_mistake_that_the_method_undoes_is_a_finding_and_no_trouble(frames):

@@ -45,6 +45,7 @@ class Estimator(ABC):
     def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool) -> None:
         """With `live`, slow fits go to a `Background` thread."""
         self.settings, self.screen = settings, screen
+        self.label_reach = 1.0  # over one while labels run this many times past the screen; those never come here
 
     @abstractmethod
     def estimate(self, reading: Reading) -> Gaze | None:

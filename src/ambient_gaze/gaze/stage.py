@@ -148,6 +148,8 @@ class GazeStage:
                 self._withhold(self._tally.learned_among_those_off_screen())
         elif not self._labeller.repeats_a_click(label):
             target_m = target_of(label, self.screen, self.screen.pose() if self.screen else None)
+            coordinate_fault = self._tally.coordinate_fault(self.screen)
+            self._estimator.label_reach = coordinate_fault.scaling if coordinate_fault else 1.0
             is_withheld = label.kind != "target" and self._must_withhold()
             self._teach(self._labeller.add_label(HeardLabel(label, target_m, is_withheld=is_withheld)))
 
@@ -223,7 +225,7 @@ class GazeStage:
     def _must_withhold(self) -> bool:
         """Under display scaling, say, the points that happen to fall on the screen are as wrong as the others."""
         fault = self._tally.coordinate_fault(self.screen)
-        return fault is not None and not (fault.is_scaling and self._estimator.undoes_scaling)
+        return fault is not None and not (fault.scaling > 1 and self._estimator.undoes_scaling)
 
     def _withhold(self, labels: list[HeardLabel]) -> None:
         labels = [heard for heard in labels if not heard.is_withheld]

@@ -33,7 +33,7 @@ _CAUSES = {
 @dataclass(frozen=True)
 class CoordinateFault:
     cause: str
-    is_scaling: bool = False
+    scaling: float = 1.0  # how many times too large the points are
 
 
 def cause_of_loss(fate: Fate, screen: Screen | None) -> str:
@@ -58,7 +58,7 @@ def coordinate_fault(points_px: Array, screen: Screen) -> CoordinateFault | None
         scaling = next((each for each in SCALINGS if each >= 0.99 * reach), reach)
         size = f"{screen.width_px}x{screen.height_px}"
         cause = f"display scaling, of about {100 * scaling:.0f}%; give labels in the pixels of the {size} screen"
-        return CoordinateFault(cause, is_scaling=True)
+        return CoordinateFault(cause, scaling)
     return None  # those of another monitor do not make the others wrong
 
 

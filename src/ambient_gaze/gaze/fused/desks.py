@@ -1,6 +1,6 @@
 """The desks at which labels may have been made: the stated one, and the ways in which a statement is often wrong."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import product
 
@@ -28,8 +28,10 @@ SIDES = {
 SIZES = {1.0: 1.0, 0.18: 0.002, 0.25: 0.002, 0.35: 0.003, 0.5: 0.005, 0.7: 0.003, 1.4: 0.003, 2.0: 0.003, 2.8: 0.001}
 WRONG_SIDE, WRONG_SIDE_GIVEN_WRONG_SIZE = 0.02, 0.7
 MIRRORED, Y_UPWARD = 0.02, 0.005
-LABEL_SCALES = {0.5: 3e-4, 2 / 3: 1e-4, 0.8: 1e-5, 1.25: 0.003, 1.5: 0.003, 1.75: 0.001, 2.0: 0.003, 3.0: 3e-4}
+LABEL_SCALES = {1.25: 0.003, 1.5: 0.003, 1.75: 0.001, 2.0: 0.003, 2.5: 3e-4, 3.0: 3e-4}
+LABEL_SCALES |= {1 / scale: 1e-4 for scale in LABEL_SCALES}  # these seldom come without labels off the screen
 FILLING_MARGIN, FILLING_ODDS = 0.18, 100.0
+OVERSHOOTING_MARGIN, OVERSHOOTING_ODDS = 0.1, 1e5
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,19 @@ class Desk:
         return self.label_scale * points_m
 
 
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """Of the labels so far on the stated screen, and how many times past it those reached that were off it."""
+
+    least_m: Array = field(default_factory=lambda: np.full(2, np.inf))
+    greatest_m: Array = field(default_factory=lambda: np.full(2, -np.inf))
+    reach: float = 1.0
+
+    def including(self, point_m: Array, reach: float) -> "Extent":
+        reach = reach if reach > 1 else self.reach
+        return Extent(np.minimum(self.least_m, point_m), np.maximum(self.greatest_m, point_m), reach)
+
+
 class Desks:
     """Every desk that is considered, the stated one first, and where each puts a label."""
 
@@ -104,14 +119,16 @@ class Desks:
         solid_angles = np.abs((self._areas_m2 * offsets_m).sum(1)) / (offsets_m**2).sum(1) ** 1.5
         return solid_angles * (self._label_scales * (screen_m[:2] / self._size_m).max() <= 1.01)
 
-    def log_odds_of_filling(self, bounds_m: Array) -> Array:
-        """Labels that fill just the part of the screen that a display scaling leaves are a sign of that scaling.
+    def log_odds_of_extent(self, extent: Extent) -> Array:
+        """A display scaling shows in how far the labels reach: past the screen, or just to where it would end.
 
-        `bounds_m` (2, 2) are their least and greatest coordinates. A window can have that shape too, but seldom does.
+        A window can have the second shape too, but seldom does.
         """
-        least, greatest = bounds_m / self._size_m
-        fills = np.maximum(self._label_scales * least.max(), 1 - self._label_scales * greatest.min()) < FILLING_MARGIN
-        return np.log(FILLING_ODDS) * (fills & (self._label_scales > 1))
+        scales = self._label_scales
+        least, greatest = extent.least_m / self._size_m, extent.greatest_m / self._size_m
+        fills = (scales > 1) & (np.maximum(scales * least.max(), 1 - scales * greatest.min()) < FILLING_MARGIN)
+        overshoots = (scales < 1) & (extent.reach > 1) & (np.abs(scales * extent.reach - 1) < OVERSHOOTING_MARGIN)
+        return np.log(FILLING_ODDS) * fills + np.log(OVERSHOOTING_ODDS) * overshoots
 
 
 @lru_cache(maxsize=4)

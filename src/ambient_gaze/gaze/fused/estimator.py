@@ -72,6 +72,7 @@ class FusedEstimator(Estimator):
             return False
         row = describe_fixation(self._last_fixation(recent), self._read, len(self._fitting.model) < SAMPLES_TO_TRY)
         sample = new_sample(row, point_m, label.kind != "target", *KINDS[label.kind])
+        sample["label_reach"] = np.array(self.label_reach)
         offset_m = self._seen_at_m(sample) - row["position_m"]
         if np.linalg.norm(offset_m) < NEAREST_TARGET_M:
             return False

@@ -23,6 +23,7 @@ def new_sample(described: Row, point_m: Array, on_screen: bool, deviation_deg: f
         "weight": np.array(1.0),
         "since_rad2": np.array(0.0),  # how far the person's offset may have drifted since
         "move_rad2": np.array(MOVE_RAD2),  # how large the move just before it was, should there have been one
+        "label_reach": np.array(1.0),  # how many times past the screen other labels ran at the time
         "watched": np.array(False),
         "is_of_this_run": np.array(True),
     }

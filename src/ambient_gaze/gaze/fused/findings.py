@@ -30,7 +30,12 @@ def _of_the_desk(model: Model) -> list[str]:
     if desk.y_upward:
         found.append("the labels count y upward from the bottom; screen pixels count it down from the top")
     if desk.label_scale != 1:
-        found.append(f"the labels are in units of about {desk.label_scale:.3g} screen pixels, as with display scaling")
+        how = (
+            f"{desk.label_scale:g} times too small"
+            if desk.label_scale > 1
+            else f"{1 / desk.label_scale:g} times too large"
+        )
+        found.append(f"the labels are about {how} for the screen's pixels, as with display scaling")
     if desk.side and is_sure([other.side == desk.side for other in desks.all]):
         found.append(f"the camera seems to be {desk.side}; `camera_xyz_m` in the screen file states its place")
     is_off_alike = [(other.size - 1) * (desk.size - 1) > 0 for other in desks.all]

@@ -30,6 +30,7 @@ def migrated(state: Mapping[str, Array]) -> dict[str, Array]:
     return dict(state) | {
         "log_variances": np.zeros((2, len(AMPLITUDES))),  # they were another model's, and are to be fitted again
         "samples/move_rad2": np.full(count, MOVE_RAD2),
+        "samples/label_reach": np.ones(count),
         "samples/image": np.array([_crops(each) for each in pixels]),
         "samples/rotation": np.array([_head_rotation(*each) for each in zip(axes, facings, strict=True)]),
     }

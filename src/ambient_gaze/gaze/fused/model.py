@@ -29,7 +29,7 @@ STRAY_WEIGHT, LEAST_BELIEVED_WEIGHT = 0.01, 0.02
 _FITTED = ("weight", "move_rad2", "screen_m", "pull_rad", "label_rad2")  # the columns that a fit changes
 # What a profile keeps. Whatever the network says is read again from the crops, and the verdicts are reached again.
 _COLUMNS: dict[str, tuple[int, ...]] = {
-    **dict.fromkeys(["on_screen", "watched", "weight", "stray_share", "since_rad2", "move_rad2"], ()),
+    **dict.fromkeys(["on_screen", "watched", "weight", "stray_share", "since_rad2", "move_rad2", "label_reach"], ()),
     **dict.fromkeys(["label_rad2", "pull_rad"], (2,)),
     **dict.fromkeys(["position_m", "screen_m", "target_m"], (3,)),
     **{"rotation": (3, 3), "image": (EYE_HEIGHT_PX, 2 * EYE_WIDTH_PX)},

@@ -20,6 +20,7 @@ from ambient_gaze.gaze.fused.table import Row, Table
 UNTAUGHT_VARIANCES = np.array([[1.2, 1, 0.5, 1, 1, 1], [1.2, 1, 0.5, 1, 1, 1]])
 UNTAUGHT_NOISE_SHARE = np.array([1.0, 1.0])
 UNFAMILIAR_NOISE_SHARE = 0.15  # of the network's doubt beyond what it had of the samples: no label has measured that
+ROUNDING = 1e-6  # of the features' single precision, which must not make a covariance indefinite
 DOUBT_HOLDS_NS, DOUBT_HOLDS_RAD = 150_000_000, 0.005  # the second is a change in a term, as from a turn of 5°
 LEAST_MOVE_RAD2, MOST_MOVE_RAD2 = np.radians([0.2, 20.0]) ** 2
 
@@ -69,7 +70,8 @@ class Posterior(Prior):
         label_rad2 = samples["label_rad2"].T / samples["weight"]
         own_rad2 = label_rad2 + self.noise_share[:, None] * kernel.noise_rad2
         covariance = kernel.among_samples(self._variances, self._move_rad2)
-        np.einsum("ann->an", covariance)[:] += own_rad2
+        diagonal = np.einsum("ann->an", covariance)
+        diagonal += own_rad2 + ROUNDING * diagonal
         self._whitening, self._inverse = _inverses(covariance)
         self._familiar_noise_rad2 = 2 * np.median(kernel.noise_rad2, axis=1)
 

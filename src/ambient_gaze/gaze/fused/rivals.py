@@ -12,7 +12,7 @@ import numpy as np
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import to_angles
-from ambient_gaze.gaze.fused.desks import Desks
+from ambient_gaze.gaze.fused.desks import Desks, Extent
 from ambient_gaze.gaze.fused.features import GROUPS
 from ambient_gaze.gaze.fused.table import Row, Table, join, select
 from ambient_gaze.geometry.pose import unit
@@ -55,7 +55,7 @@ class Rivals:
     desks: Desks
     accounts: Table  # a row for each, the leader first
     places: Array  # (k, 3): the directions to the latest labels that were not repeats
-    bounds_m: Array  # (2, 2): the least and the greatest coordinates of the labels on the screen
+    extent: Extent
 
     @classmethod
     def before_any_label(cls, desks: Desks) -> "Rivals":
@@ -72,7 +72,7 @@ class Rivals:
             "verdicts": np.zeros((count, 0), np.int8),
             "desks": np.zeros((count, 0), np.int16),
         }
-        return cls(desks, accounts, np.zeros((0, 3)), np.array([[np.inf] * 2, [-np.inf] * 2]))
+        return cls(desks, accounts, np.zeros((0, 3)), Extent())
 
     @property
     def leader(self) -> Row:
@@ -109,19 +109,18 @@ class Rivals:
             ways["log_chance"][has_looked] += np.log1p(-STRAY)
             ways["log_chance"][ways["verdict"] == Verdict.BLIND] += np.log(BENEFIT_OF_THE_DOUBT)
             ways["places_owed"] = np.maximum(ways["places_owed"] - has_looked, 0)
-        bounds_m = self.bounds_m
+        extent = self.extent
         if sample["on_screen"] and self.desks.stated:
-            point_m = sample["screen_m"][:2]
-            bounds_m = np.array([np.minimum(bounds_m[0], point_m), np.maximum(bounds_m[1], point_m)])
-            filling = self.desks.log_odds_of_filling(bounds_m) - self.desks.log_odds_of_filling(self.bounds_m)
-            ways["log_chance"] += filling[ways["desk"]]
+            extent = extent.including(sample["screen_m"][:2], float(sample["label_reach"]))
+            news = self.desks.log_odds_of_extent(extent) - self.desks.log_odds_of_extent(self.extent)
+            ways["log_chance"] += news[ways["desk"]]
 
         kept = _likeliest(ways, self.accounts["verdicts"][parents, -TELLING_VERDICTS:])
         accounts = _gone_on(select(self.accounts, parents[kept]), select(ways, kept))
         if is_repeat:
-            return Rivals(self.desks, accounts, self.places, bounds_m)
+            return Rivals(self.desks, accounts, self.places, extent)
         accounts |= _taught(accounts, select(forecast, kept), has_looked[kept])
-        return Rivals(self.desks, accounts, np.r_[self.places, [place]][-PLACES_REMEMBERED:], bounds_m)
+        return Rivals(self.desks, accounts, np.r_[self.places, [place]][-PLACES_REMEMBERED:], extent)
 
     def _label_at_each_desk(self, sample: Row) -> tuple[Array, Array]:
         if not sample["on_screen"] or self.desks.stated is None:
