@@ -14,7 +14,7 @@ from ambient_gaze.eyes.crop import crop_eyes
 from ambient_gaze.files.recording import Recording
 from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.gaze.saliency_gp.aggregation import squared_distances
-from ambient_gaze.gaze.saliency_gp.model import Model
+from ambient_gaze.gaze.saliency_gp.model import SaliencyGpModel
 from ambient_gaze.gaze.saliency_gp.regression import Process
 from ambient_gaze.gaze.saliency_gp.samples import Samples, eye_vector
 from ambient_gaze.gaze.settings import GazeSettings
@@ -84,7 +84,10 @@ def held_out_errors_deg(viewing):
     halves, errors = np.array_split(np.arange(len(viewing.eyes)), 2), {}
     for learned, tested in (halves, halves[::-1]):
         stages = {method: viewing.taught(method, learned) for method in METHODS}
-        known, plain = np.isin(viewing.frames, learned), Model.fit(samples_of(stages["saliency_gp"]), passes=0)
+        known, plain = (
+            np.isin(viewing.frames, learned),
+            SaliencyGpModel.fit(samples_of(stages["saliency_gp"]), passes=0),
+        )
         estimates_px = {
             "the screen's centre": viewing.screen.size_px / 2,
             "saliency_gp without feedback": plain.predict(viewing.vectors, viewing.screen.size_px)[0],
@@ -100,7 +103,7 @@ def held_out_errors_deg(viewing):
 
 def map_scores(viewing):
     """Each fixation is scored on its frame's map, or on the aggregated map of the cluster nearest to its eyes."""
-    model = Model.fit(samples_of(viewing.taught("saliency_gp", range(len(viewing.eyes)))), passes=0)
+    model = SaliencyGpModel.fit(samples_of(viewing.taught("saliency_gp", range(len(viewing.eyes)))), passes=0)
     nearest = squared_distances(model.subspace.coefficients(viewing.vectors), model.process.points).argmin(1)
     raw = {method: np.array([viewing.maps[method][frame].values for frame in viewing.frames]) for method in METHODS}
     maps = {"thesis map": raw["saliency_gp"], "aggregated": model.maps[nearest], "sharp map": raw["fused"]}

@@ -30,7 +30,7 @@ class Feed:
 
     def __init__(self, ros):
         self._ros, self._frames, self.states = ros, itertools.count(30), ros.collect(wire.STATE)
-        ros.until(lambda: ros.group.node(AttentionNode).is_watched(wire.STATE))
+        ros.until(lambda: ros.group.node(AttentionNode).has_subscribers(wire.STATE))
 
     def look(self, at_m, frames, eye_state=EyeState.OPEN, person=0):
         for frame in itertools.islice(self._frames, frames):
@@ -52,7 +52,7 @@ def test_regions_from_a_file_give_names_probabilities_and_events(ros, tmp_path):
     (tmp_path / "regions.yaml").write_text(PAIR)
     node = ros.add(AttentionNode, regions=str(tmp_path / "regions.yaml"), lost_time_s=60.0)
     names, reports, feed = ros.collect(wire.REGION), ros.collect(wire.ATTENTION_EVENTS), Feed(ros)
-    ros.until(lambda: names and node.is_watched(wire.ATTENTION_EVENTS))
+    ros.until(lambda: names and node.has_subscribers(wire.ATTENTION_EVENTS))
     feed.look(LEFT, 28)
     feed.look(LEFT, 3, BLINK)
     assert feed.look(LEFT, 1)["left"] > 0.9
@@ -80,7 +80,7 @@ def test_attention_ends_when_the_estimates_stop(ros):
 def test_hidden_eyes_end_the_visit_and_are_no_blink(ros):
     node = ros.add(AttentionNode, lost_time_s=60.0)
     reports, feed = ros.collect(wire.ATTENTION_EVENTS), Feed(ros)
-    ros.until(lambda: node.is_watched(wire.ATTENTION_EVENTS))
+    ros.until(lambda: node.has_subscribers(wire.ATTENTION_EVENTS))
     for frames, eye_state in ((6, EyeState.OPEN), (5, HIDDEN), (3, EyeState.OPEN)):
         feed.look((0, 0, 0), frames, eye_state)
     ros.until(lambda: len(reports) == 3)

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose
 from ambient_gaze.head import bundle
-from ambient_gaze.head.bundle import ShapeLearner, View, adjust, widest_set
+from ambient_gaze.head.bundle import ShapeLearner, ShapeSample, adjust, widest_set
 from ambient_gaze.head.face_model import FaceModel, deform
 from ambient_gaze.head.fitting import Noise, Sighting, fit_frame, linearise, nudge, nudge_between
 from ambient_gaze.head.head_model import shipped_model
@@ -29,7 +29,7 @@ def random_pose(rng):
 def view_of(shape, pose, actions, deviation_m=1e-4):
     points_m = pose.apply(np.einsum("s,a,sack->kc", np.r_[1, shape], np.r_[1, actions], MODEL.core_m))
     noise = Noise(np.full(len(points_m), deviation_m))
-    return View(Sighting(np.eye(3), 0.6, (0.6 * points_m[:, :2] / points_m[:, 2:]).T, noise), pose, actions)
+    return ShapeSample(Sighting(np.eye(3), 0.6, (0.6 * points_m[:, :2] / points_m[:, 2:]).T, noise), pose, actions)
 
 
 def random_views(rng, shape, count):
@@ -86,7 +86,7 @@ def test_bundle_adjustment_recovers_the_shape_within_its_bounds():
 
     shape[0] = 4
     views = [
-        View(view.sighting, nudge(view.pose, np.r_[0, 0, 0.1, 0, 0, 0]), view.actions)
+        ShapeSample(view.sighting, nudge(view.pose, np.r_[0, 0, 0.1, 0, 0, 0]), view.actions)
         for view in random_views(rng, shape, 7)
     ]
     result = adjust(MODEL, views, 0 * shape, 0.01, 30)

@@ -18,7 +18,7 @@ from ambient_gaze.gaze.manifold.model import MOST_CLUSTERS
 from ambient_gaze.gaze.methods import new_estimator
 from ambient_gaze.gaze.profile import Profile, read_profile, write_profile
 from ambient_gaze.gaze.settings import GazeSettings
-from ambient_gaze.gaze.synthesis.model import Model
+from ambient_gaze.gaze.synthesis.model import SynthesisModel
 from ambient_gaze.gaze.synthesis.samples import MOST_TRAINING, from_arrays, split
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
@@ -244,7 +244,7 @@ def test_synthesised_training_images_reconstruct_a_turned_head_better_than_the_o
     dots.play(estimator)
     samples = from_arrays(estimator.state())
     training, references = split(samples)
-    models = [Model.fitted(each, dots.screen) for each in (training, samples)]
+    models = [SynthesisModel.fitted(each, dots.screen) for each in (training, samples)]
     for turned in references:
         errors = []
         for model in models:

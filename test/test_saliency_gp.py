@@ -12,7 +12,7 @@ from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.saliency_gp import aggregation, regression, samples
 from ambient_gaze.gaze.saliency_gp.estimator import SaliencyGpEstimator
-from ambient_gaze.gaze.saliency_gp.model import Model
+from ambient_gaze.gaze.saliency_gp.model import SaliencyGpModel
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose
 from ambient_gaze.geometry.screen import Screen
@@ -135,8 +135,8 @@ def test_blank_and_static_screens_teach_next_to_nothing(taught):
 
 
 def test_live_frames_do_not_wait_for_a_fit(monkeypatch):
-    release, fit = threading.Event(), Model.fit
-    monkeypatch.setattr(Model, "fit", lambda *given: release.wait(60) and fit(*given))
+    release, fit = threading.Event(), SaliencyGpModel.fit
+    monkeypatch.setattr(SaliencyGpModel, "fit", lambda *given: release.wait(60) and fit(*given))
     estimator = new_estimator(live=True)
     watch_film(estimator, 300)
     assert estimates(estimator)[0] is None

@@ -26,19 +26,19 @@ _WHEEL_BUILD = ("--platform", "manylinux2014_x86_64", "--python-version", "3.11"
 _OFFLINE_MEND = "run `ambient-gaze models` on a machine that is online, copy its folder here and set models_dir to it"
 
 
-class Model(NamedTuple):
+class ModelFile(NamedTuple):
     module: str  # its folder in the wheel
     sha256: str
 
 
 MODELS = {
-    "face_detection_short_range": Model(
+    "face_detection_short_range": ModelFile(
         "face_detection", "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8"
     ),
-    "face_detection_full_range_sparse": Model(
+    "face_detection_full_range_sparse": ModelFile(
         "face_detection", "2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1"
     ),
-    "face_landmark": Model("face_landmark", "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814"),
+    "face_landmark": ModelFile("face_landmark", "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814"),
 }
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.head.bundle import View, glimpse_shape
+from ambient_gaze.head.bundle import ShapeSample, glimpse_shape
 from ambient_gaze.head.face_model import FaceModel, deform
 from ambient_gaze.head.fitting import Noise, fit_frame
 from ambient_gaze.head.head_model import HeadModel
@@ -57,6 +57,6 @@ def measure_glimpses(sittings: list[Sitting], model: HeadModel) -> Array:
             sighting, rough = model.gauge.sight(landmarks, camera)
             fit = fit_frame(sighting, model.landmarks.core_m[0], rough, np.zeros(model.landmarks.action_count), 2)
             if -sighting.axes[:, 2] @ fit.pose.rotation[:, 0] > _FRONTAL:
-                shapes.append(glimpse_shape(model.landmarks, View(sighting, fit.pose, fit.actions)))
+                shapes.append(glimpse_shape(model.landmarks, ShapeSample(sighting, fit.pose, fit.actions)))
         strays.append(shapes - np.mean(shapes, 0))
     return np.linalg.inv(np.linalg.cholesky(np.cov(np.concatenate(strays).T))).T

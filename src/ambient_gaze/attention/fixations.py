@@ -14,7 +14,7 @@ from ambient_gaze.geometry.pose import unit
 _LEAST_DEPTH_M = 0.3
 
 
-class _Run:
+class _Stretch:
     """Sums over consecutive frames, so that a long stare costs no memory."""
 
     def __init__(self, gaze: Gaze, probabilities: Mapping[str, float]) -> None:
@@ -57,31 +57,31 @@ class Fixations:
 
     def __init__(self, settings: AttentionSettings) -> None:
         self._settings = settings
-        self._run: _Run | None = None
-        self._stray: _Run | None = None
+        self._stretch: _Stretch | None = None
+        self._stray: _Stretch | None = None
 
     def update(self, gaze: Gaze, probabilities: Mapping[str, float]) -> list[Event]:
         radius_deg = self._settings.fixation_radius_deg
-        if self._run is None:
-            self._run = _Run(gaze, probabilities)
-        elif self._run.stray_deg(gaze) <= radius_deg:
-            self._run.add(gaze, probabilities)
+        if self._stretch is None:
+            self._stretch = _Stretch(gaze, probabilities)
+        elif self._stretch.stray_deg(gaze) <= radius_deg:
+            self._stretch.add(gaze, probabilities)
             self._stray = None
         elif self._stray is None:
-            self._stray = _Run(gaze, probabilities)
+            self._stray = _Stretch(gaze, probabilities)
         else:
             stray, events = self._stray, self.finish()
             if stray.stray_deg(gaze) <= radius_deg:
                 stray.add(gaze, probabilities)
-                self._run = stray
+                self._stretch = stray
             else:
-                self._run = _Run(gaze, probabilities)
+                self._stretch = _Stretch(gaze, probabilities)
             return events
         return []
 
     def finish(self) -> list[Event]:
-        run, self._run, self._stray = self._run, None, None
+        stretch, self._stretch, self._stray = self._stretch, None, None
         # The millisecond allows for stamps that were rounded.
-        if run is None or run.end_ns - run.start_ns < (self._settings.fixation_time_s - 0.001) * 1e9:
+        if stretch is None or stretch.end_ns - stretch.start_ns < (self._settings.fixation_time_s - 0.001) * 1e9:
             return []
-        return [run.event()]
+        return [stretch.event()]

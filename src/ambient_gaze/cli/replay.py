@@ -46,4 +46,4 @@ def command(**options: Any) -> None:
 def _pause_on_enter(player: "PlayerNode") -> None:
     logger.info("Enter pauses and resumes.")
     while os.read(0, 1024):  # sys.stdin would hold a lock that Python needs to exit
-        logger.info(player.pause(not player.playing.paused))
+        logger.info(player.pause(not player.pacer.paused))

@@ -21,7 +21,7 @@ _MEMORY = 500  # results in the running mean, at most, so that a restored shape 
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class ShapeSample:
     """One frame of the adjustment set."""
 
     sighting: Sighting
@@ -30,11 +30,11 @@ class View:
 
 
 class Adjustment(NamedTuple):
-    views: list[View]
+    views: list[ShapeSample]
     shape: Array
 
 
-def widest_set(views: list[View]) -> list[View]:
+def widest_set(views: list[ShapeSample]) -> list[ShapeSample]:
     """The newest view, and the others but the one without which the poses vary most (2.3.1)."""
     if len(views) <= FRAME_COUNT:
         return views
@@ -44,7 +44,7 @@ def widest_set(views: list[View]) -> list[View]:
     return views[:dropped] + views[dropped + 1 :]
 
 
-def adjust(model: FaceModel, views: list[View], shape: Array, shape_prior: float, steps: int) -> Adjustment:
+def adjust(model: FaceModel, views: list[ShapeSample], shape: Array, shape_prior: float, steps: int) -> Adjustment:
     """Minimise (2.6) by Levenberg-Marquardt steps that are clipped to the bounds."""
     ranges = np.r_[POSE_RANGE, np.full(model.action_count, ACTION_RANGE)]
     moves: Array = np.zeros((len(views), len(ranges)))
@@ -66,7 +66,7 @@ def adjust(model: FaceModel, views: list[View], shape: Array, shape_prior: float
     return Adjustment(best_views, shape)
 
 
-def glimpse_shape(model: FaceModel, view: View) -> Array:
+def glimpse_shape(model: FaceModel, view: ShapeSample) -> Array:
     """The shape that one view suggests, with little pull toward the mean."""
     return _Linearised.at(model, [view], np.zeros(model.shape_count), shape_prior=0.3).solve(damping=0)[1]
 
@@ -81,7 +81,7 @@ class _Linearised:
     cost: float
 
     @classmethod
-    def at(cls, model: FaceModel, views: list[View], shape: Array, shape_prior: float) -> "_Linearised":
+    def at(cls, model: FaceModel, views: list[ShapeSample], shape: Array, shape_prior: float) -> "_Linearised":
         face_m = model.of_shape(shape)
         prior = np.repeat([0, 1, shape_prior / len(views)], [6, model.action_count, model.shape_count])
         curvatures, pulls, cost = [], [], 0.0
@@ -118,7 +118,7 @@ class ShapeLearner:
     def forget(self) -> None:
         self.restore(np.zeros(self._model.shape_count), 0)
         self._job: Background[Adjustment] = Background(self._live)
-        self._views: list[View] = []
+        self._views: list[ShapeSample] = []
         self._last_ns: int | None = None
 
     def restore(self, shape: Array, count: int) -> None:
@@ -130,7 +130,7 @@ class ShapeLearner:
             self._last_ns is None or abs(stamp_ns - self._last_ns) >= period_s / self._pace * 1e9
         )
 
-    def add(self, stamp_ns: int, view: View) -> None:
+    def add(self, stamp_ns: int, view: ShapeSample) -> None:
         self._last_ns = stamp_ns
         views = widest_set([*self._views, view])
         steps = 1 if self._views else 5

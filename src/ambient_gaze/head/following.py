@@ -7,16 +7,16 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.head.detector import Detection
-from ambient_gaze.head.faces import Face, FaceReader
+from ambient_gaze.head.face_reader import Face, FaceReader
 from ambient_gaze.head.head_model import HeadModel
 from ambient_gaze.head.landmarks import Region
-from ambient_gaze.head.looks import Look
-from ambient_gaze.head.people import SURE, Arrival, People, Track, evidence_for
+from ambient_gaze.head.portraits import Portrait
+from ambient_gaze.head.recognition import SURE, Arrival, Recogniser, Track, evidence_for
 from ambient_gaze.head.search import FaceSearch
 from ambient_gaze.head.surface import INSIDE
 
-_LEAST_LIKENESS = 0.65  # the correlation of one face's pictures from one reading to the next
-_MOST_TURN_RAD = 0.35  # between readings
+_LEAST_LIKENESS = 0.65  # the correlation of one face's pictures from one measurement to the next
+_MOST_TURN_RAD = 0.35  # between measurements
 _IN_PLACE, _SAME_FACE, _NEARBY = 0.08, 0.4, 0.8  # distances, in sides of the face's region
 _ESTABLISHED_S = 0.3
 _GRACE_S = 0.16  # before another face takes the place of one that was established
@@ -42,8 +42,8 @@ class Followed:
 
 
 class Follower:
-    def __init__(self, reader: FaceReader, search: FaceSearch, model: HeadModel, people: People) -> None:
-        self._reader, self._search, self._model, self._people = reader, search, model, people
+    def __init__(self, reader: FaceReader, search: FaceSearch, model: HeadModel, recogniser: Recogniser) -> None:
+        self._reader, self._search, self._model, self._recogniser = reader, search, model, recogniser
         self._last: Followed | None = None
         self._hidden: Followed | None = None  # who was followed until another took their place
         self._glanced_ns = 0
@@ -90,7 +90,7 @@ class Follower:
             return None
         faces = self._read_all(frame, detections + self._search.everywhere(image))
         known = [found for face in faces if (found := self._recognise(frame, face, self._arrival(frame, face)))]
-        for person in (last and last.track.person, self._people.owner):
+        for person in (last and last.track.person, self._recogniser.owner):
             theirs = [found for found in known if found.track.person is person]
             if theirs:
                 return self._refitted(frame, max(theirs, key=lambda found: found.track.evidence))
@@ -101,7 +101,7 @@ class Follower:
             return None
         if known and known[0].face is faces[0]:
             return self._refitted(frame, known[0])
-        return Followed(faces[0], self._people.meet(frame.stamp_ns), frame.stamp_ns)
+        return Followed(faces[0], self._recogniser.meet(frame.stamp_ns), frame.stamp_ns)
 
     def _unhide(self, frame: Frame) -> Followed | None:
         """Go back to somebody who turns out to have been hidden by a hand or a passer-by, and not gone."""
@@ -115,7 +115,7 @@ class Follower:
         there = self._search.around(frame.image, hidden.face.region)
         others = [face for face in there if _apart(Region.of_detection(face), last.face.region) > _SAME_FACE]
         for face in self._read_all(frame, others):
-            evidence = evidence_for(hidden.track.person, Look.at(face, frame, self._model), frame.stamp_ns)
+            evidence = evidence_for(hidden.track.person, Portrait.at(face, frame, self._model), frame.stamp_ns)
             if evidence > 0 and _apart(face.region, hidden.face.region) < _NEARBY:
                 track = Track(hidden.track.person, hidden.track.start_ns, frame.stamp_ns, evidence)
                 track.confirmed = evidence > SURE
@@ -123,17 +123,19 @@ class Follower:
         return None
 
     def _review(self, frame: Frame, found: Followed, frozen: bool) -> Followed:
-        """Check now and then whose face it is, and remember its new looks."""
+        """Check now and then whose face it is, and remember its new portraits."""
 
         def learning(track: Track) -> bool:
-            return track.confirmed and not (frozen and track.person is self._people.owner and track.person.looks)
+            return track.confirmed and not (
+                frozen and track.person is self._recogniser.owner and track.person.portraits
+            )
 
         face, track = found.face, found.track
         if track.is_due(frame.stamp_ns) or (learning(track) and track.person.is_new_side(face.bearing)):
-            look = Look.at(face, frame, self._model)
-            track = self._people.review(track, look, frame.stamp_ns)
+            portrait = Portrait.at(face, frame, self._model)
+            track = self._recogniser.review(track, portrait, frame.stamp_ns)
             if learning(track):
-                track.person.remember(look)
+                track.person.remember(portrait)
         found = Followed(face, track, frame.stamp_ns)
         if track.confirmed:
             track.person.seen_ns = frame.stamp_ns
@@ -149,7 +151,7 @@ class Follower:
 
     def _recognise(self, frame: Frame, face: Face, arrival: Arrival) -> Followed | None:
         last = self._last.track.person if self._last else None
-        track = self._people.recognise(Look.at(face, frame, self._model), frame.stamp_ns, last, arrival)
+        track = self._recogniser.recognise(Portrait.at(face, frame, self._model), frame.stamp_ns, last, arrival)
         return Followed(face, track, frame.stamp_ns) if track else None
 
     def _read_all(self, frame: Frame, detections: list[Detection]) -> list[Face]:

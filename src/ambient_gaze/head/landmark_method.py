@@ -8,7 +8,7 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import view_axes
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose
-from ambient_gaze.head.faces import Face
+from ambient_gaze.head.face_reader import Face
 from ambient_gaze.head.fitting import nudge, nudge_between
 from ambient_gaze.head.head_model import HeadModel
 from ambient_gaze.head.person import Person
@@ -16,7 +16,7 @@ from ambient_gaze.head.texture import Match, Texture
 
 # How much of the landmarks' difference from the texture's pose is believed: across, down, away, nod, turn, tilt.
 _TRUST = np.array([0.1, 0.1, 0.3, 0.8, 0.8, 0.0])
-_TRUST_RATE = 0.5  # of each reading
+_TRUST_RATE = 0.5  # of each measurement
 _POOR, _GOOD = 0.5, 0.7  # correlations with the texture, between which the landmarks take over
 _SUDDEN_DROP = 0.12  # in that correlation: a cut, a hand or a lamp
 _KEPT_VELOCITY = 0.9
@@ -30,7 +30,7 @@ _PARALLAX_MEMORY, _PARALLAX_RIDGE = 0.997, 0.3
 class LandmarkMethod:
     pose: Pose
     actions: Array
-    reading_period_ns = 80_000_000
+    measuring_period_ns = 80_000_000
 
     def __init__(self, model: HeadModel) -> None:
         self._model = model

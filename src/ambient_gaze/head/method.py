@@ -5,7 +5,7 @@ from typing import Protocol
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose
-from ambient_gaze.head.faces import Face
+from ambient_gaze.head.face_reader import Face
 from ambient_gaze.head.person import Person
 
 
@@ -14,7 +14,7 @@ class Method(Protocol):
 
     pose: Pose
     actions: Array
-    reading_period_ns: int  # how often it wants them
+    measuring_period_ns: int  # how often it wants them
 
     def start(self, frame: Frame, face: Face, person: Person) -> None:
         """Begin, or begin again after a break."""

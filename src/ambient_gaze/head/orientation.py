@@ -8,7 +8,7 @@ import numpy as np
 
 from ambient_gaze.geometry.camera import Camera, Frame
 from ambient_gaze.geometry.pose import Pose
-from ambient_gaze.head.faces import CLEAR_PRESENCE, FaceReader
+from ambient_gaze.head.face_reader import CLEAR_PRESENCE, FaceReader
 from ambient_gaze.head.landmarks import Region
 from ambient_gaze.head.search import FaceSearch
 

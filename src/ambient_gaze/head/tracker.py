@@ -10,7 +10,7 @@ from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.head.bundle import ShapeLearner
 from ambient_gaze.head.face_model import PUPIL_DISTANCE_M
-from ambient_gaze.head.faces import Face, FaceReader
+from ambient_gaze.head.face_reader import Face, FaceReader
 from ambient_gaze.head.following import Follower
 from ambient_gaze.head.head_model import HeadModel, shipped_model
 from ambient_gaze.head.landmark_method import LandmarkMethod
@@ -19,7 +19,7 @@ from ambient_gaze.head.lens import unknown_lens_covariance
 from ambient_gaze.head.method import Method
 from ambient_gaze.head.orientation import OrientationCheck
 from ambient_gaze.head.particle.method import ParticleMethod
-from ambient_gaze.head.people import People, Track
+from ambient_gaze.head.recognition import Recogniser, Track
 from ambient_gaze.head.search import FaceSearch
 from ambient_gaze.head.settings import HeadSettings
 
@@ -35,20 +35,22 @@ _CARRIERS_M = np.array([[0.01, -0.045, 0.0], [0.01, 0.045, 0.0], [0.015, 0.0, -0
 
 
 @dataclass(frozen=True, eq=False)
-class _Reading:
+class _Measurement:
     """The last frame on which the landmark network ran."""
 
     stamp_ns: int
     face: Face
     track: Track
-    weights: Array  # (468, 3): the landmarks as mixes of the carriers' pixels, which move them until the next reading
+    weights: (
+        Array  # (468, 3): the landmarks as mixes of the carriers' pixels, which move them until the next measurement
+    )
     covariance: Array
 
 
 class HeadTracker:
     """Follows one person's head. While `frozen`, nothing is learned of any face's shape."""
 
-    _reading: _Reading | None
+    _measurement: _Measurement | None
     _stamp_ns: int
 
     def __init__(self, settings: HeadSettings, live: bool = False, method: Method | None = None) -> None:
@@ -69,41 +71,43 @@ class HeadTracker:
 
     def track(self, frame: Frame) -> Head | None:
         """The followed person's head, or None if no face can be made out."""
-        reading, method = self._reading, self._method
+        measurement, method = self._measurement, self._method
         interval_s = (frame.stamp_ns - self._stamp_ns) / 1e9
         self._stamp_ns = frame.stamp_ns
-        flowing = reading is not None and 0 < interval_s < _LONGEST_INTERVAL_S
+        flowing = measurement is not None and 0 < interval_s < _LONGEST_INTERVAL_S
         steady = flowing and method.follow(frame, max(interval_s, _SHORTEST_INTERVAL_S))
-        if reading is None or not steady or frame.stamp_ns - reading.stamp_ns >= method.reading_period_ns:
-            self._reading = reading = self._read(frame, flowing, steady)
-            self._orientation.update(frame, method.pose if reading else None)
-            if reading is None:
+        if measurement is None or not steady or frame.stamp_ns - measurement.stamp_ns >= method.measuring_period_ns:
+            self._measurement = measurement = self._measure(frame, flowing, steady)
+            self._orientation.update(frame, method.pose if measurement else None)
+            if measurement is None:
                 return None
-            self._learn_shape(reading)
-        return self._report(frame, reading)
+            self._learn_shape(measurement)
+        return self._report(frame, measurement)
 
     def finish(self) -> None:
         """Wait for the fit of the owner's shape that is under way."""
-        self._people.owner.learner.collect(wait=True)
+        self._recogniser.owner.learner.collect(wait=True)
 
     def reset(self) -> None:
         """Forget every face."""
-        self._people = People(lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live, _SHAPE_PACE))
-        self._follower = Follower(self._reader, self._search, self._model, self._people)
-        self._reading = None
+        self._recogniser = Recogniser(
+            lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live, _SHAPE_PACE)
+        )
+        self._follower = Follower(self._reader, self._search, self._model, self._recogniser)
+        self._measurement = None
         self._stamp_ns = 0
 
     def state(self) -> dict[str, Array]:
         """What has been learned of the owner's face: nothing until it has been seen."""
-        return self._people.owner.state()
+        return self._recogniser.owner.state()
 
     def restore(self, state: dict[str, Array]) -> None:
         self.reset()
         if state:
-            self._people.owner.restore(state)
+            self._recogniser.owner.restore(state)
 
-    def _read(self, frame: Frame, flowing: bool, steady: bool) -> _Reading | None:
-        last, method = self._reading, self._method
+    def _measure(self, frame: Frame, flowing: bool, steady: bool) -> _Measurement | None:
+        last, method = self._measurement, self._method
         region = None
         if last is not None:
             region = Region.of_landmarks(self._landmarks_px(frame, last)) if steady else last.face.region
@@ -117,25 +121,25 @@ class HeadTracker:
             method.start(frame, face, track.person)
         carriers_px = np.c_[frame.camera.project(method.pose.apply(_CARRIERS_M)), np.ones(3)]
         weights = np.c_[face.landmarks.points_px, np.ones(len(face.landmarks.points_px))] @ np.linalg.inv(carriers_px)
-        return _Reading(frame.stamp_ns, face, track, weights, method.covariance(face))
+        return _Measurement(frame.stamp_ns, face, track, weights, method.covariance(face))
 
-    def _landmarks_px(self, frame: Frame, reading: _Reading) -> Array:
-        return reading.weights @ frame.camera.project(self._method.pose.apply(_CARRIERS_M))
+    def _landmarks_px(self, frame: Frame, measurement: _Measurement) -> Array:
+        return measurement.weights @ frame.camera.project(self._method.pose.apply(_CARRIERS_M))
 
-    def _learn_shape(self, reading: _Reading) -> None:
+    def _learn_shape(self, measurement: _Measurement) -> None:
         if self.frozen or not self._settings.bundle_adjustment:
             return
-        face, learner = reading.face, reading.track.person.learner
+        face, learner = measurement.face, measurement.track.person.learner
         clear = face.bearing[0] > _LEAST_FACING and face.fit.misfit < _MOST_MISFIT
-        if clear and reading.track.confirmed and learner.wants(reading.stamp_ns):
-            learner.add(reading.stamp_ns, face.view)
+        if clear and measurement.track.confirmed and learner.wants(measurement.stamp_ns):
+            learner.add(measurement.stamp_ns, face.view)
         learner.collect()
 
-    def _report(self, frame: Frame, reading: _Reading) -> Head:
-        pose, covariance = self._method.pose, reading.covariance.copy()
+    def _report(self, frame: Frame, measurement: _Measurement) -> Head:
+        pose, covariance = self._method.pose, measurement.covariance.copy()
         if frame.camera.is_assumed:
             covariance += unknown_lens_covariance(pose.position_m)
-        person = reading.track.person.number
+        person = measurement.track.person.number
         measured = self._settings.pupil_distance_mm > 0 and person == OWNER
         scale = self._settings.pupil_distance_mm / 1000 / PUPIL_DISTANCE_M if measured else 1.0
         position_m = pose.position_m * scale
@@ -143,7 +147,7 @@ class HeadTracker:
         covariance[:, :3] *= scale
         covariance[:3, :3] += np.outer(position_m, position_m) * (_KNOWN_SCALE if measured else _UNKNOWN_SCALE) ** 2
         covariance[3:, 3:] += pose.rotation * _NEUTRAL_RAD**2 @ pose.rotation.T
-        landmarks_px = self._landmarks_px(frame, reading)
+        landmarks_px = self._landmarks_px(frame, measurement)
         return Head(
             frame.stamp_ns,
             Pose(pose.rotation, position_m),

@@ -10,7 +10,7 @@ from pathlib import Path
 import zstandard
 
 from ambient_gaze.errors import InputError
-from ambient_gaze.files.bags.storage import McapFile, SqliteFile, Topic
+from ambient_gaze.files.bags.storage import McapFile, SqliteFile, StoredTopic
 from ambient_gaze.files.paths import natural_order, storage_files
 from ambient_gaze.yaml_files import read_mapping
 
@@ -26,12 +26,12 @@ class Bag:
             raise InputError(f"{path} does not exist")
         self.path = path.parent if path.name == "metadata.yaml" else path
         self._files = [self._open(file) for file in self._storage_files()]
-        self.topics: dict[str, Topic] = {}
+        self.topics: dict[str, StoredTopic] = {}
         for topic in (topic for file in self._files for topic in file.topics):
             known = self.topics.get(topic.name)
             self.topics[topic.name] = replace(known, count=known.count + topic.count) if known else topic
 
-    def messages(self, names: Collection[str] | None = None) -> Iterator[tuple[Topic, int, bytes]]:
+    def messages(self, names: Collection[str] | None = None) -> Iterator[tuple[StoredTopic, int, bytes]]:
         """Each message's topic, log time in nanoseconds and CDR bytes, in the order of recording."""
         names = set(self.topics if names is None else names)
         for file in self._files if names else ():

@@ -25,14 +25,14 @@ RawMessage = tuple[str, int, bytes]  # topic, log time in nanoseconds, content
 
 
 @dataclass(frozen=True)
-class Topic:
+class StoredTopic:
     name: str
     type: str  # such as sensor_msgs/msg/Image
     latched: bool
     count: int = 0
 
     @classmethod
-    def stored(cls, name: str, type_name: str, offered_qos: str | None, count: int) -> "Topic":
+    def stored(cls, name: str, type_name: str, offered_qos: str | None, count: int) -> "StoredTopic":
         package, _, rest = type_name.partition("/")
         latched = any(f"durability: {kind}" in (offered_qos or "") for kind in ("1", "transient_local"))
         return cls(name, type_name if "/" in rest else f"{package}/msg/{rest}", latched, count)  # Dashing has no /msg
@@ -45,7 +45,7 @@ class SqliteFile:
             counts = dict(database.execute("SELECT topic_id, COUNT(*) FROM messages GROUP BY topic_id"))
             database.row_factory = sqlite3.Row
             self._by_id = {
-                row["id"]: Topic.stored(
+                row["id"]: StoredTopic.stored(
                     row["name"], row["type"], row.get("offered_qos_profiles"), counts.get(row["id"], 0)
                 )
                 for row in map(dict, database.execute("SELECT * FROM topics"))
@@ -85,7 +85,7 @@ class McapFile:
             schemas, channels, counts = self._count()
         self._names = {number: channel.topic for number, channel in channels.items()}
         self.topics = [
-            Topic.stored(
+            StoredTopic.stored(
                 channel.topic,
                 schemas[channel.schema_id].name if channel.schema_id in schemas else "unknown/Unknown",
                 channel.metadata.get("offered_qos_profiles"),

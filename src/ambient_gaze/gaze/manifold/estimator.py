@@ -13,7 +13,7 @@ from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.estimator import Estimator, Gaze, gaze_through_point
 from ambient_gaze.gaze.learner import Learner
 from ambient_gaze.gaze.manifold.blinks import GUARD_NS, CorrelationGate
-from ambient_gaze.gaze.manifold.model import Model, Prediction
+from ambient_gaze.gaze.manifold.model import ManifoldModel, Prediction
 from ambient_gaze.gaze.manifold.poses import pose_vector
 from ambient_gaze.gaze.manifold.storage import from_arrays, to_arrays
 from ambient_gaze.gaze.settings import GazeSettings
@@ -37,7 +37,7 @@ class ManifoldEstimator(Estimator):
         self._live, self._plane = live, screen or _STAND_IN
         self._plane_pose = self._plane.pose()
         self._unit_px = np.sqrt(self._plane.width_m * self._plane.height_m) / self._plane.pixel_m
-        self._start_from(Model())
+        self._start_from(ManifoldModel())
 
     def estimate(self, reading: Reading) -> Gaze | None:
         eyes, model = reading.eyes, self._learner.model()
@@ -67,13 +67,13 @@ class ManifoldEstimator(Estimator):
     def restore(self, state: Mapping[str, Array]) -> None:
         self._start_from(from_arrays(state))
 
-    def _start_from(self, model: Model) -> None:
+    def _start_from(self, model: ManifoldModel) -> None:
         self._learner = Learner(model, self._teach, self._live)
         self._gate = CorrelationGate()
         self._held: deque[Click] = deque()  # each waits to see whether a blink follows it
         self._recent: deque[tuple[int, Prediction]] = deque(maxlen=AVERAGED_FRAMES if self.settings.smoothing else 1)
 
-    def _gaze(self, eyes: Eyes, model: Model) -> Gaze | None:
+    def _gaze(self, eyes: Eyes, model: ManifoldModel) -> Gaze | None:
         appearance = model.appearance(eyes.image)
         if model.eyes[0].count >= FEWEST_FOR_BLINKS:
             self._gate.add(eyes.stamp_ns, appearance.correlation)
@@ -101,7 +101,7 @@ class ManifoldEstimator(Estimator):
         if not self._gate.rejects(click.eyes.stamp_ns):
             self._learner.add(click)
 
-    def _teach(self, model: Model, clicks: list[Click]) -> Model:
+    def _teach(self, model: ManifoldModel, clicks: list[Click]) -> ManifoldModel:
         for click in clicks:
             vectors, pose = model.appearance(click.eyes.image).vectors, pose_vector(click.eyes.head)
             model = model.including(vectors, pose, click.point, self.settings.pose_clustering)

@@ -44,7 +44,7 @@ class Prediction:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class ManifoldModel:
     eyes: tuple[IncrementalPca, ...] = (IncrementalPca.empty(PIXELS, COMPONENTS),) * 2
     clusters: tuple[Cluster, ...] = ()  # the one that took a sample last comes last
     misses: Array = field(default_factory=_UNTAUGHT_MISSES.copy)  # (n, 2): of the latest clicks, before learning each
@@ -69,7 +69,7 @@ class Model:
         reliability = _shares(log_similarity[consulted]) @ np.exp(log_reliability)
         return Prediction(_shares(log_confidence) @ points, max(float(reliability), 1e-30))
 
-    def including(self, vectors: Array, pose: Array, click: Array, clustering: bool) -> "Model":
+    def including(self, vectors: Array, pose: Array, click: Array, clustering: bool) -> "ManifoldModel":
         updates = [pca.including(vector) for pca, vector in zip(self.eyes, vectors, strict=True)]
         eyes, matrices, offsets = zip(*updates, strict=True)
         matrix, offset, look = block_diag(*matrices), np.concatenate(offsets), _look(eyes, vectors)
@@ -80,7 +80,9 @@ class Model:
         others = [clusters[index] for index in np.flatnonzero(~near)]
         joined = [clusters[index].including(pose, look, click) for index in np.flatnonzero(near)]
         joined = joined or [Cluster.of_one(pose, look, click)]
-        return Model(eyes, tuple(others + joined)[-MOST_CLUSTERS:], self._misses_including(vectors, pose, click))
+        return ManifoldModel(
+            eyes, tuple(others + joined)[-MOST_CLUSTERS:], self._misses_including(vectors, pose, click)
+        )
 
     @cached_property
     def deviations(self) -> Array:

@@ -9,12 +9,12 @@ from ambient_gaze.eyes.alignment import Subspace
 from ambient_gaze.gaze.learner import stored
 from ambient_gaze.gaze.manifold.cluster import Cluster
 from ambient_gaze.gaze.manifold.interpolation import Mesh
-from ambient_gaze.gaze.manifold.model import COMPONENTS, PIXELS, Model
+from ambient_gaze.gaze.manifold.model import COMPONENTS, PIXELS, ManifoldModel
 from ambient_gaze.gaze.manifold.pca import IncrementalPca
 from ambient_gaze.gaze.manifold.poses import PoseSpread
 
 
-def to_arrays(model: Model) -> dict[str, Array]:
+def to_arrays(model: ManifoldModel) -> dict[str, Array]:
     arrays = {
         "images": np.array(model.eyes[0].count),
         "means": np.array([pca.subspace.mean for pca in model.eyes]),
@@ -34,13 +34,13 @@ def to_arrays(model: Model) -> dict[str, Array]:
     return arrays
 
 
-def from_arrays(state: Mapping[str, Array]) -> Model:
+def from_arrays(state: Mapping[str, Array]) -> ManifoldModel:
     images, variances = int(stored(state, "images")), stored(state, "variances", 2, COMPONENTS)
     means, bases = stored(state, "means", 2, PIXELS), stored(state, "bases", 2, COMPONENTS, PIXELS)
     eyes = tuple(IncrementalPca(Subspace(means[eye], bases[eye]), variances[eye], images) for eye in range(2))
     counts = stored(state, "pose_counts", None)
     clusters = tuple(_cluster(state, index, int(count)) for index, count in enumerate(counts))
-    return Model(eyes, clusters, stored(state, "misses", None, 2))
+    return ManifoldModel(eyes, clusters, stored(state, "misses", None, 2))
 
 
 def _cluster(state: Mapping[str, Array], index: int, count: int) -> Cluster:

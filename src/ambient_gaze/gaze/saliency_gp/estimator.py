@@ -9,7 +9,7 @@ from ambient_gaze.background import Background
 from ambient_gaze.datatypes.maps import MAP_SIDE, SaliencyMap, map_shape
 from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.estimator import Estimator, Gaze, gaze_through_point
-from ambient_gaze.gaze.saliency_gp.model import Model
+from ambient_gaze.gaze.saliency_gp.model import SaliencyGpModel
 from ambient_gaze.gaze.saliency_gp.samples import SampleStore, eye_vector
 from ambient_gaze.gaze.settings import GazeSettings
 from ambient_gaze.geometry.screen import Screen
@@ -23,9 +23,9 @@ class SaliencyGpEstimator(Estimator):
     def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool) -> None:
         super().__init__(settings, screen, live)
         self.samples = SampleStore(map_shape((screen.height_px, screen.width_px) if screen else (9, 16), MAP_SIDE))
-        self.model: Model | None = None
+        self.model: SaliencyGpModel | None = None
         self._pose = self.screen_pose()
-        self._fits: Background[Model] = Background(live)
+        self._fits: Background[SaliencyGpModel] = Background(live)
         self._fitted = 0  # how many samples had been added when the latest fit began
         self._changed: SaliencyMap | None = None  # the first map with the current values
 
@@ -62,4 +62,4 @@ class SaliencyGpEstimator(Estimator):
     def _start_fit(self) -> None:
         if len(self.samples) >= FEWEST_SAMPLES:
             samples, self._fitted = self.samples.copy(), self.samples.added
-            self._fits.start(lambda: Model.fit(samples, self.settings.feedback_passes))
+            self._fits.start(lambda: SaliencyGpModel.fit(samples, self.settings.feedback_passes))

@@ -14,14 +14,14 @@ _COMPONENTS, _SPANNING_SAMPLES = 16, 300  # distances are taken in a subspace, w
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class SaliencyGpModel:
     subspace: Subspace  # scaled so that the learned eyes have a total variance of 1
     maps: Array  # (clusters, rows, columns): the gaze probability map of each of the process's points
     process: Process
     scatter: Array  # (2,) in cells²
 
     @classmethod
-    def fit(cls, samples: Samples, passes: int) -> "Model":
+    def fit(cls, samples: Samples, passes: int) -> "SaliencyGpModel":
         steady = fixations(samples.variances)
         vectors = samples.vectors[steady].astype(np.float32)
         subspace = Subspace.spanning(vectors[:: 1 + len(vectors) // _SPANNING_SAMPLES], _COMPONENTS)

@@ -11,7 +11,7 @@ from ambient_gaze.eyes.reading import Reading
 from ambient_gaze.gaze.estimator import Estimator, Gaze
 from ambient_gaze.gaze.learner import Learner
 from ambient_gaze.gaze.settings import GazeSettings
-from ambient_gaze.gaze.synthesis.model import Model
+from ambient_gaze.gaze.synthesis.model import SynthesisModel
 from ambient_gaze.gaze.synthesis.rectification import camera_place, rectify
 from ambient_gaze.gaze.synthesis.samples import Sample, from_arrays, including, to_arrays, wanted
 from ambient_gaze.geometry.pose import Pose
@@ -24,8 +24,8 @@ class SynthesisEstimator(Estimator):
     def __init__(self, settings: GazeSettings, screen: Screen | None, live: bool) -> None:
         super().__init__(settings, screen, live)
         self._samples: tuple[Sample, ...] = ()
-        self._learner: Learner[Model | None, tuple[Sample, ...]] = Learner(
-            None, lambda _, versions: Model.fitted(versions[-1], screen), live
+        self._learner: Learner[SynthesisModel | None, tuple[Sample, ...]] = Learner(
+            None, lambda _, versions: SynthesisModel.fitted(versions[-1], screen), live
         )
 
     def estimate(self, reading: Reading) -> Gaze | None:

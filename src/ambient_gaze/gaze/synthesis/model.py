@@ -18,7 +18,7 @@ DEVIATION_PER_ERROR_RAD = np.radians(2.5)  # for each unit of reconstruction err
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class SynthesisModel:
     screen_pose: Pose | None
     gazes: Array  # (training samples, 3): unit vectors in the head frame
     places: Array  # (anchors, 2)
@@ -26,7 +26,7 @@ class Model:
     deviation_rad: float  # along each axis, at the default pose
 
     @classmethod
-    def fitted(cls, samples: Sequence[Sample], screen: Screen | None) -> "Model | None":
+    def fitted(cls, samples: Sequence[Sample], screen: Screen | None) -> "SynthesisModel | None":
         training, references = split(samples)
         if len(training) < FEWEST_TRAINING:
             return None

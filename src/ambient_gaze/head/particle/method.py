@@ -6,9 +6,9 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.eyes.crop import view_axes
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose, unit
-from ambient_gaze.head.bundle import ShapeLearner, View
+from ambient_gaze.head.bundle import ShapeLearner, ShapeSample
 from ambient_gaze.head.face_model import FaceModel, deform
-from ambient_gaze.head.faces import Face
+from ambient_gaze.head.face_reader import Face
 from ambient_gaze.head.fitting import Noise, Sighting
 from ambient_gaze.head.landmarks import FEATURE_LANDMARKS
 from ambient_gaze.head.particle.features import find_features
@@ -33,7 +33,7 @@ _BIAS = np.array([0.0012, 0.0015, 0.009, 0.06, 0.04, 0.02])
 class ParticleMethod:
     pose: Pose
     actions: Array
-    reading_period_ns = 150_000_000
+    measuring_period_ns = 150_000_000
 
     def __init__(self, model: FaceModel, surface: Surface, settings: HeadSettings, live: bool) -> None:
         self._model, self._settings = model, settings
@@ -105,5 +105,5 @@ class ParticleMethod:
             axes, distance_m = view_axes(self.pose), float(np.linalg.norm(self.pose.position_m))
             rays = np.c_[self._rays, np.ones(len(self._rays))] @ axes
             sighting = Sighting(axes, distance_m, (rays[:, :2] / rays[:, 2:]).T * distance_m, self._noise)
-            self._learner.add(frame.stamp_ns, View(sighting, self.pose, self.actions))
+            self._learner.add(frame.stamp_ns, ShapeSample(sighting, self.pose, self.actions))
         self._learner.collect()

@@ -73,7 +73,7 @@ class AttentionNode(StageNode):
         self._check_frames(state.stamp_ns - self._began_ns)
         attention = self._stage.process(state.stamp_ns, state.gaze, state.eye_state, self._screen_pose)
         self._report_attention(attention, attention.events)
-        if self.is_watched(STATE):
+        if self.has_subscribers(STATE):
             self.publish(STATE, wire.state_message(attention, message.header))
 
     def _watch_for_silence(self) -> None:
@@ -92,7 +92,7 @@ class AttentionNode(StageNode):
         if events:
             header = messages.header(attention.stamp_ns, self._state.frame_id)
             self.publish(ATTENTION_EVENTS, wire.events_message(events, header))
-        if self._state.frame_id and self.is_watched(MARKERS):
+        if self._state.frame_id and self.has_subscribers(MARKERS):
             self._show_markers()
 
     def _show_markers(self) -> None:

@@ -22,7 +22,7 @@ from ambient_gaze.desktop.window import Input, Window
 from ambient_gaze.errors import InputError
 from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.ros.parts.glimpses import WATCHED_TOPICS, Glimpse, Watcher
+from ambient_gaze.ros.parts.glimpses import GLIMPSE_TOPICS, Glimpse, GlimpseInput
 from ambient_gaze.ros.runtime.base import StageNode
 from ambient_gaze.ros.runtime.group import run_node
 from ambient_gaze.ros.wire import conversions, messages
@@ -38,7 +38,7 @@ class CalibratorNode(StageNode):
 
     name = "calibrator"
     settings_class = CalibratorSettings
-    inputs = (*WATCHED_TOPICS, SCREEN, SCREEN_POSE)
+    inputs = (*GLIMPSE_TOPICS, SCREEN, SCREEN_POSE)
     outputs = (DOT, REFERENCE, CLICK)
     has_window = True
 
@@ -60,7 +60,7 @@ class CalibratorNode(StageNode):
         self._drawn_s = 0.0
         self._saving: Future | None = None
         self._saver = self.create_client(Trigger, SAVE_SERVICE)
-        self._watcher = Watcher(self)
+        self._glimpses = GlimpseInput(self)
         self.subscribe(SCREEN, self._on_screen)
         self.subscribe(SCREEN_POSE, self._on_screen_pose)
         self.problems["screen"] = "waiting for a screen: start gaze_estimator, with `screen` set to auto or a file"
@@ -75,7 +75,7 @@ class CalibratorNode(StageNode):
             return
         if self.routine is None or self.routine.screen != self._screen:
             self.routine = Routine(self.settings, self._screen)
-        routine, glimpse, page = self.routine, self._watcher.latest, None
+        routine, glimpse, page = self.routine, self._glimpses.latest, None
         if glimpse is not self._seen or time.monotonic() - self._drawn_s > _IDLE_REDRAW_S:
             self._see(routine, glimpse)
             page, self._drawn_s = self._page(routine, glimpse), time.monotonic()

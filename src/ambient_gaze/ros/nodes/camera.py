@@ -10,7 +10,7 @@ from ambient_gaze.desktop.webcam import Webcam
 from ambient_gaze.errors import InputError
 from ambient_gaze.files.camera_info import fit_camera, read_camera, shows_same_view
 from ambient_gaze.files.images import DamagedImageError, encode_image
-from ambient_gaze.ros.parts.pacing import PROGRESS_TOPICS, Playing
+from ambient_gaze.ros.parts.pacing import PROGRESS_TOPICS, Pacer
 from ambient_gaze.ros.runtime.base import StageNode
 from ambient_gaze.ros.runtime.group import run_node
 from ambient_gaze.ros.wire import conversions, messages
@@ -35,22 +35,22 @@ class CameraNode(StageNode):
         self._info = CameraInfo()
         self._size_px = (0, 0)
         if is_device(settings.source):
-            self._playing = Playing(self, self._stream_device, paced=False)
+            self._pacer = Pacer(self, self._stream_device, paced=False)
         else:
             from ambient_gaze.files.pictures import open_pictures  # a device needs no video decoder
 
             self._pictures = open_pictures(settings.source, settings.folder_rate_hz)
-            self._playing = Playing(self, self._play_file)
+            self._pacer = Pacer(self, self._play_file)
 
     def finish(self) -> None:
-        self._playing.finish()
+        self._pacer.finish()
 
     def _stream_device(self) -> None:
         settings, known = self.settings, self._calibration
         width_px, height_px = (known.width_px, known.height_px) if known else _USUAL_SIZE_PX
         size_px = settings.width_px or width_px, settings.height_px or height_px
         webcam = Webcam(settings.source, size_px, settings.frame_rate_hz)
-        while self._playing.sleep(_RETRY_S if "device" in self.problems else 0):
+        while self._pacer.sleep(_RETRY_S if "device" in self.problems else 0):
             try:
                 image, age_ns = webcam.read()
             except DamagedImageError:
@@ -63,23 +63,23 @@ class CameraNode(StageNode):
         webcam.close()
 
     def _play_file(self) -> None:
-        self._playing.await_nodes()
+        self._pacer.await_nodes()
         while self._play_once() and self.settings.loop:
-            self._playing.rewind(1 / self._pictures.rate_hz)
+            self._pacer.rewind(1 / self._pictures.rate_hz)
 
     def _play_once(self) -> bool:
         shown = 0
         for index, picture in enumerate(self._pictures):
-            if (late_s := self._playing.await_moment(picture.stamp_ns / 1e9)) is None:
+            if (late_s := self._pacer.await_moment(picture.stamp_ns / 1e9)) is None:
                 return False
             stamp_ns = max(self.now_ns() - round(late_s * 1e9), 0)
             if picture.image is None:
                 self.counts["damaged frames"] += 1
             else:
-                self._playing.sending(messages.time_message(stamp_ns))
+                self._pacer.sending(messages.time_message(stamp_ns))
                 self._publish(picture.image, stamp_ns)
                 shown += 1
-            if self.is_watched(PLAYBACK):
+            if self.has_subscribers(PLAYBACK):
                 position = {"frame": index, "time_s": picture.stamp_ns / 1e9, "start_s": self._pictures.start_ns / 1e9}
                 header = messages.header(stamp_ns, self.settings.frame_id)
                 self.publish(PLAYBACK, messages.numbers_message(position, header))
@@ -94,9 +94,9 @@ class CameraNode(StageNode):
             self._info = self._describe(*self._size_px)
         self._info.header = header
         self.publish(CAMERA_INFO, self._info)
-        if self.is_watched(IMAGE):
+        if self.has_subscribers(IMAGE):
             self.publish(IMAGE, messages.image_message(image, header))
-        if self.is_watched(COMPRESSED):
+        if self.has_subscribers(COMPRESSED):
             jpeg = encode_image(image, "jpeg").tobytes()
             self.publish(COMPRESSED, CompressedImage(header=header, format="jpeg", data=jpeg))
 

@@ -135,14 +135,14 @@ class GazeEstimatorNode(StageNode):
         if gaze and stage.screen and gaze.point_px is not None and gaze.covariance_px2 is not None:
             pixels = Header(stamp=header.stamp, frame_id=topics.PIXEL_FRAME)
             self.publish(topics.GAZE_POINT, messages.point_message(gaze.point_px, pixels))
-            if self.is_watched(topics.GAZE_SCREEN):
+            if self.has_subscribers(topics.GAZE_SCREEN):
                 metres = conversions.screen_point_message(
                     gaze.stamp_ns, gaze.point_px, gaze.covariance_px2, stage.screen
                 )
                 self.publish(topics.GAZE_SCREEN, metres)
-        if gaze and self.is_watched(topics.GAZE_RAY):
+        if gaze and self.has_subscribers(topics.GAZE_RAY):
             self.publish(topics.GAZE_RAY, conversions.ray_message(gaze, eyes.head, header))
-        if self.is_watched(topics.GAZE_STATE):
+        if self.has_subscribers(topics.GAZE_STATE):
             seen = (eyes.stamp_ns, header.frame_id, gaze, result.eye_state, result.closure, eyes.person)
             state = GazeState(*seen, stage.labels_learned, stage.error_deg, stage.frozen)
             self.publish(topics.GAZE_STATE, conversions.gaze_state_message(state))

@@ -78,7 +78,7 @@ class HeadTrackerNode(StageNode):
         state = {"person": head.person, "frozen": self._tracker.frozen, **actions}
         self.publish(HEAD_POSE, messages.uncertain_pose_message(head.pose, head.covariance, message.header))
         self.publish(HEAD_STATE, messages.numbers_message(state, message.header))
-        if self.is_watched(LANDMARKS):
+        if self.has_subscribers(LANDMARKS):
             self.publish(LANDMARKS, conversions.landmarks_message(head.landmarks_px, message.header))
 
     def _on_frozen(self, message: Bool) -> None:

@@ -8,7 +8,7 @@ from ambient_gaze.bringup.settings import PlayerSettings
 from ambient_gaze.errors import InputError
 from ambient_gaze.files.recording import Moment, Recording
 from ambient_gaze.files.settings import OPTICAL_FRAME
-from ambient_gaze.ros.parts.pacing import PROGRESS_TOPICS, Playing
+from ambient_gaze.ros.parts.pacing import PROGRESS_TOPICS, Pacer
 from ambient_gaze.ros.runtime.base import StageNode
 from ambient_gaze.ros.runtime.group import run_node
 from ambient_gaze.ros.wire import conversions, messages
@@ -36,31 +36,31 @@ class PlayerNode(StageNode):
         first_image = next(bag.parsed(bag.topics.image), None) if bag else None
         self._optical_frame = first_image.header.frame_id if first_image else OPTICAL_FRAME
         self.publish(SCREEN, conversions.screen_message(self._recording.screen))
-        self.playing = Playing(self, self._play)
-        self.playing.paused = self.settings.start_paused
+        self.pacer = Pacer(self, self._play)
+        self.pacer.paused = self.settings.start_paused
         self.serve("player/pause", lambda: self.pause(True))
         self.serve("player/resume", lambda: self.pause(False))
 
     def pause(self, paused: bool) -> str:
-        self.playing.paused = paused
+        self.pacer.paused = paused
         return "paused" if paused else "playing"
 
     def figures(self) -> dict[str, Any]:
-        return {"paused": self.playing.paused}
+        return {"paused": self.pacer.paused}
 
     def finish(self) -> None:
-        self.playing.finish()
+        self.pacer.finish()
 
     def _play(self) -> None:
-        self.playing.await_nodes()
+        self.pacer.await_nodes()
         while True:
             for moment in self._recording:
-                if self.playing.await_moment(moment.elapsed_s) is None:
+                if self.pacer.await_moment(moment.elapsed_s) is None:
                     return
                 self._publish(moment)
             if not self.settings.loop:
                 return
-            self.playing.rewind(_LOOP_GAP_S)
+            self.pacer.rewind(_LOOP_GAP_S)
 
     def _publish(self, moment: Moment) -> None:
         self.publish(CLOCK, Clock(clock=messages.time_message(moment.stamp_ns)))
@@ -70,7 +70,7 @@ class PlayerNode(StageNode):
             )
         if frame := moment.frame:
             header = messages.header(frame.stamp_ns, self._optical_frame)
-            self.playing.sending(header.stamp)
+            self.pacer.sending(header.stamp)
             self.publish(CAMERA_INFO, conversions.camera_message(frame.camera, header))
             self.publish(IMAGE, messages.image_message(frame.image, header))
         for label in moment.labels:

@@ -18,7 +18,7 @@ from ambient_gaze.desktop.window import Window
 from ambient_gaze.drawing.view import VIEW_SIZE_PX, View, draw_full_view, draw_view
 from ambient_gaze.gaze.state import GazeState
 from ambient_gaze.geometry.screen import Screen
-from ambient_gaze.ros.parts.glimpses import WATCHED_TOPICS, Glimpse, Watcher
+from ambient_gaze.ros.parts.glimpses import GLIMPSE_TOPICS, Glimpse, GlimpseInput
 from ambient_gaze.ros.runtime.base import StageNode
 from ambient_gaze.ros.runtime.group import run_node
 from ambient_gaze.ros.wire import conversions
@@ -33,7 +33,7 @@ class ViewerNode(StageNode):
 
     name = "viewer"
     settings_class = ViewerSettings
-    inputs = (*WATCHED_TOPICS, SCREEN, PAIRED, DIAGNOSTICS)
+    inputs = (*GLIMPSE_TOPICS, SCREEN, PAIRED, DIAGNOSTICS)
     outputs = (CLICK,)
     has_window = True
 
@@ -47,13 +47,13 @@ class ViewerNode(StageNode):
         self._notes: tuple[str, str] = ("", "")  # the labels' trouble, and what was found from them
         self._drawn: Glimpse | None = None
         self._drawn_s = 0.0
-        self._watcher = Watcher(self)
+        self._glimpses = GlimpseInput(self)
         self.subscribe(SCREEN, self._on_screen)
         self.subscribe(PAIRED, self._on_label)
         self.subscribe(DIAGNOSTICS, self._on_diagnostics)
 
     def draw(self) -> None:
-        glimpse, picture, window = self._watcher.latest, None, self._window
+        glimpse, picture, window = self._glimpses.latest, None, self._window
         if glimpse is not self._drawn or time.monotonic() - self._drawn_s > _IDLE_REDRAW_S:
             self._drawn, self._drawn_s = glimpse, time.monotonic()
             picture = (draw_full_view if window.fullscreen_on else draw_view)(self._view(glimpse), window.size_px)

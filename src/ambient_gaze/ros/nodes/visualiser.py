@@ -6,7 +6,7 @@ from sensor_msgs.msg import Image
 
 from ambient_gaze.bringup.settings import CameraInputSettings
 from ambient_gaze.drawing import pen
-from ambient_gaze.ros.parts.glimpses import WATCHED_TOPICS, Glimpse, Watcher
+from ambient_gaze.ros.parts.glimpses import GLIMPSE_TOPICS, Glimpse, GlimpseInput
 from ambient_gaze.ros.runtime.base import StageNode
 from ambient_gaze.ros.runtime.group import run_node
 from ambient_gaze.ros.wire import messages
@@ -20,20 +20,20 @@ class VisualiserNode(StageNode):
 
     name = "visualiser"
     settings_class = CameraInputSettings
-    inputs = WATCHED_TOPICS
+    inputs = GLIMPSE_TOPICS
     outputs = (DEBUG_IMAGE,)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._watcher: Watcher | None = None
+        self._glimpses: GlimpseInput | None = None
         self.every(0.5, self._follow_subscribers)
 
     def _follow_subscribers(self) -> None:
-        if self.is_watched(DEBUG_IMAGE):
-            self._watcher = self._watcher or Watcher(self, self._on_glimpse)
-        elif self._watcher:
-            self._watcher.close()
-            self._watcher = None
+        if self.has_subscribers(DEBUG_IMAGE):
+            self._glimpses = self._glimpses or GlimpseInput(self, self._on_glimpse)
+        elif self._glimpses:
+            self._glimpses.close()
+            self._glimpses = None
 
     def _on_glimpse(self, glimpse: Glimpse) -> None:
         image, state = glimpse.annotated, glimpse.state

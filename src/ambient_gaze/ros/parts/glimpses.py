@@ -21,7 +21,7 @@ from ambient_gaze.ros.wire import conversions, messages
 from ambient_gaze.ros.wire.join import StampJoin
 from ambient_gaze.ros.wire.topics import GAZE_STATE, HEAD_POSE, STREAM
 
-WATCHED_TOPICS = (*CAMERA_TOPICS, HEAD_POSE, GAZE_STATE)
+GLIMPSE_TOPICS = (*CAMERA_TOPICS, HEAD_POSE, GAZE_STATE)
 # After this many frames with no estimate, they are passed on bare. A backlog after a stall is never that long.
 _NO_FACE_FRAMES = 2 * STREAM.depth
 _NO_CAMERA_S = 1.5
@@ -43,7 +43,7 @@ class Glimpse:
         return annotate(self.frame, self.head, self.gaze)
 
 
-class Watcher:
+class GlimpseInput:
     """The node's settings include CameraInputSettings."""
 
     def __init__(self, node: StageNode, on_glimpse: Callable[[Glimpse], None] | None = None) -> None:

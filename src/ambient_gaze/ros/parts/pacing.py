@@ -17,7 +17,7 @@ _DRAINING_S = 0.5  # for the last frame to pass through the other nodes
 _MOST_BEHIND_S = 0.1  # catching up on more would be a burst that the others drop
 
 
-class Playing:
+class Pacer:
     """Runs `play` on a thread, from when the node's callbacks start. The node has PlaybackSettings."""
 
     def __init__(self, node: StageNode, play: Callable[[], None], paced: bool = True) -> None:

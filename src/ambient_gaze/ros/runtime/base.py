@@ -54,7 +54,7 @@ class StageNode(Node):
         self._outlets[topic].publish(message)
         self._traffic[topic.name] += 1
 
-    def is_watched(self, topic: Topic) -> bool:
+    def has_subscribers(self, topic: Topic) -> bool:
         """Whether anyone subscribes to this output, so that it is worth computing."""
         return self._outlets[topic].get_subscription_count() > 0
 

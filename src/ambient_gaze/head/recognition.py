@@ -1,4 +1,4 @@
-"""Deciding whose face is being followed. Evidence is in rough log odds that two looks are of one person."""
+"""Deciding whose face is being followed. Evidence is in rough log odds that two portraits are of one person."""
 
 import logging
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from enum import Enum
 
 from ambient_gaze.datatypes.head import OWNER
 from ambient_gaze.head.bundle import ShapeLearner
-from ambient_gaze.head.looks import Look
 from ambient_gaze.head.person import Person
+from ambient_gaze.head.portraits import Portrait
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class Track:
         self.confirmed |= before.confirmed and self.evidence > _LIKELY
 
 
-class People:
+class Recogniser:
     """The owner, and the last few others."""
 
     def __init__(self, new_learner: Callable[[], ShapeLearner]) -> None:
@@ -65,13 +65,13 @@ class People:
         self._last_number = OWNER
         self._warned = False
 
-    def recognise(self, look: Look, stamp_ns: int, last: Person | None, arrival: Arrival) -> Track | None:
-        """A track of the known person who has this look: the `last` one followed if it can be, else the likeliest."""
-        if self.owner.looks is None:
+    def recognise(self, portrait: Portrait, stamp_ns: int, last: Person | None, arrival: Arrival) -> Track | None:
+        """A track of the known person in this portrait: the `last` one followed if it can be, else the likeliest."""
+        if self.owner.portraits is None:
             return Track(self.owner, stamp_ns, stamp_ns, 0.0, confirmed=True)
         tracks = []
         for person in (self.owner, *self._strangers):
-            evidence = evidence_for(person, look, stamp_ns)
+            evidence = evidence_for(person, portrait, stamp_ns)
             expected = person is (last or self.owner) and (person is self.owner or arrival is not Arrival.LATER)
             if evidence > (arrival.value if expected else 0 if person is self.owner else SURE):
                 track = Track(person, stamp_ns, stamp_ns, evidence, arrival, confirmed=evidence > SURE)
@@ -88,12 +88,12 @@ class People:
         self._strangers = [*self._strangers[1 - _STRANGER_COUNT :], person]
         return Track(person, stamp_ns, stamp_ns, 0.0, confirmed=True)
 
-    def review(self, track: Track, look: Look, stamp_ns: int) -> Track:
-        """The first look at a face is often a poor one: go on checking it, and return another track if it was wrong."""
+    def review(self, track: Track, portrait: Portrait, stamp_ns: int) -> Track:
+        """The first portrait of a face is often poor: go on checking, and return another track if it was wrong."""
         track.checked_ns = stamp_ns
         track.checks += 1
         if track.person is not self.owner:
-            evidence = evidence_for(self.owner, look, track.start_ns)
+            evidence = evidence_for(self.owner, portrait, track.start_ns)
             track.owner_evidence += (evidence - track.owner_evidence) * (0.6 if track.checks <= _QUICK_CHECKS else 0.3)
             if track.owner_evidence > SURE:
                 self._strangers = [person for person in self._strangers if person is not track.person]
@@ -104,7 +104,7 @@ class People:
                     "Following another person's face: the first person's profile is neither used nor changed"
                 )
         if not track.confirmed:
-            track.evidence += (evidence_for(track.person, look, stamp_ns) - track.evidence) / 2
+            track.evidence += (evidence_for(track.person, portrait, stamp_ns) - track.evidence) / 2
             if track.evidence < min(track.arrival.value, Arrival.NEARBY.value):
                 return self.meet(stamp_ns)
             needed = SURE if track.checks < _QUICK_CHECKS else _LIKELY
@@ -112,7 +112,7 @@ class People:
         return track
 
 
-def evidence_for(person: Person, look: Look, stamp_ns: int) -> float:
+def evidence_for(person: Person, portrait: Portrait, stamp_ns: int) -> float:
     """The skin's colour counts only for somebody just seen: after a while the light may be another."""
     just_seen = person.seen_ns is not None and abs(stamp_ns - person.seen_ns) < _SAME_LIGHT_NS
-    return person.evidence(look, same_light=just_seen)
+    return person.evidence(portrait, same_light=just_seen)

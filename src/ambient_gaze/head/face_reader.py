@@ -7,7 +7,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.geometry.pose import Pose
-from ambient_gaze.head.bundle import View
+from ambient_gaze.head.bundle import ShapeSample
 from ambient_gaze.head.fitting import Fit, Sighting, fit_frame, nudge_between
 from ambient_gaze.head.head_model import HeadModel
 from ambient_gaze.head.landmarks import Landmarker, Landmarks, Region
@@ -32,8 +32,8 @@ class Face:
     detail: Array  # of that picture
 
     @property
-    def view(self) -> View:
-        return View(self.sighting, self.fit.pose, self.fit.actions)
+    def view(self) -> ShapeSample:
+        return ShapeSample(self.sighting, self.fit.pose, self.fit.actions)
 
     @property
     def bearing(self) -> Array:

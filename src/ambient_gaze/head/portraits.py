@@ -8,7 +8,7 @@ import numpy as np
 from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.head.bundle import glimpse_shape
-from ambient_gaze.head.faces import Face
+from ambient_gaze.head.face_reader import Face
 from ambient_gaze.head.head_model import HeadModel
 from ambient_gaze.head.surface import ACROSS_M, INSIDE, UP_M, log_grey
 
@@ -24,8 +24,8 @@ _TO_COLOUR = np.array([[1 / 3, 0, -1], [1 / 3, -1, 1], [1 / 3, 1, 0]]) / [0.15, 
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
-    """One look at a face; or several, with a leading axis on each array."""
+class Portrait:
+    """How a face looked in one frame; or several, with a leading axis on each array."""
 
     bearing: Array  # (3,): the direction of the camera, in the head frame
     edges: Array  # (EDGE_COUNT,): a unit vector of the directions of edges over the unwrapped face
@@ -35,7 +35,7 @@ class Look:
     shading: Array  # (1,): how much brighter one cheek is than the other, as a logarithm
 
     @classmethod
-    def at(cls, face: Face, frame: Frame, model: HeadModel) -> "Look":
+    def at(cls, face: Face, frame: Frame, model: HeadModel) -> "Portrait":
         shape = glimpse_shape(model.landmarks, face.view) @ model.glimpse_whitening
         step = max(len(frame.image) // 24, 1)
         room = frame.image[::step, ::step].mean((0, 1))
@@ -44,8 +44,8 @@ class Look:
         shading = np.mean(levels[_CHEEKS] * np.sign(ACROSS_M[_CHEEKS]), keepdims=True) * 2
         return cls(face.bearing, _edges(face.picture), shape, _colour(np.median(cheeks, 0)), _colour(room), shading)
 
-    def evidence(self, known: "Look", same_light: bool) -> Array:
-        """For each known look, roughly the log odds that this one is of the same person.
+    def evidence(self, known: "Portrait", same_light: bool) -> Array:
+        """For each known portrait, roughly the log odds that this one is of the same person.
 
         Colour can only speak against it, and only where the light is unlikely to have changed.
         """
