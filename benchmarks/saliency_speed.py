@@ -18,7 +18,7 @@ from ambient_gaze.datatypes.maps import ScreenImage
 from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.files.recording import Recording
 from ambient_gaze.files.settings import SourceSettings
-from ambient_gaze.pipeline import GazeChain, Pipeline, PipelineSettings
+from ambient_gaze.pipeline import CroppedFrame, GazeChain, Pipeline, PipelineSettings
 from ambient_gaze.saliency.gbvs import Gbvs, master_map
 from ambient_gaze.saliency.settings import SaliencySettings
 from ambient_gaze.saliency.stage import SaliencyStage
@@ -80,7 +80,8 @@ def view_for(minutes, method):
     chain, frames = GazeChain(PipelineSettings(method=method), recording.screen), minutes * 60 * RATE_HZ
     for frame, (camera, eyes), image in zip(range(1, frames + 1), cycle(seen), endless_film(), strict=False):
         now_ns = stamp_ns(frame)
-        chain.process(camera, Eyes(now_ns, eyes.image, eyes.head), shown=[ScreenImage(now_ns, image)])
+        cropped = CroppedFrame(now_ns, camera, eyes=Eyes(now_ns, eyes.image, eyes.head))
+        chain.process(cropped, shown=[ScreenImage(now_ns, image)])
         if frame % (600 * RATE_HZ) == 0:
             peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(f"{method}, minute {frame // (60 * RATE_HZ)}: {peak_mb:.0f} MB at most", flush=True)

@@ -269,3 +269,18 @@ def test_bad_regions_are_refused_in_one_line(text, cause):
     with pytest.raises(InputError, match=cause) as caught:
         parse_regions(text, "test")
     assert "\n" not in str(caught.value)
+
+
+def test_a_visit_ends_when_the_person_changes_and_not_for_a_frame_with_no_face():
+    stage = stage_with(PAIR)
+    people = [0] * 8 + [None] + [0] * 3 + [None] + [1] * 8
+    results = [
+        stage.process(frame * FRAME_NS, None if person is None else look(LEFT, frame=frame), person=person)
+        for frame, person in enumerate(people)
+    ]
+    assert events(results, "enter", "leave") == [
+        ("enter", "left", 0, 2),
+        ("leave", "left", 0, 11),
+        ("enter", "left", 13, 15),
+    ]
+    assert events(results, "fixation") == [("fixation", "left", 0, 11)]

@@ -17,7 +17,7 @@ from ambient_gaze.files.recording import Recording
 from ambient_gaze.files.settings import SourceSettings
 from ambient_gaze.geometry.pose import unit
 from ambient_gaze.head.tracker import HeadTracker
-from ambient_gaze.pipeline import GazeChain, PipelineSettings
+from ambient_gaze.pipeline import CroppedFrame, GazeChain, PipelineSettings
 
 LABELS, APART_DEG, WIDE_DEG = 30, 8.0, 5.0
 
@@ -42,7 +42,11 @@ class Task:
         chain = GazeChain(PipelineSettings(), screen)
         for index, (stamp_ns, eyes) in enumerate(self.frames):
             labels = [relabel(self.labels[index])] if index in self.labels else []
-            yield stamp_ns, chain.process(self.camera, eyes, labels), chain.stage.screen_pose()
+            yield (
+                stamp_ns,
+                chain.process(CroppedFrame(stamp_ns, self.camera, eyes=eyes), labels),
+                chain.stage.screen_pose(),
+            )
 
     def true_screen(self):
         """The files do not say how the camera stands; only one way puts every target at its true distance."""

@@ -183,3 +183,10 @@ def test_poor_light_is_named(seen, left, right, advice):
 )
 def test_a_poor_position_is_named(seen, position_m, advice):
     assert advice in faults(seen[0], Pose(FACING_CAMERA, np.array(position_m, float)))
+
+
+@pytest.mark.parametrize(("number", "is_saved"), [(0, True), (1, False)])
+def test_only_the_owners_calibration_counts_as_saved(number, is_saved):
+    routine = Person("game").finish(person=number).routine
+    assert routine.saved == is_saved
+    assert ("someone else's" in routine.save_message) != is_saved

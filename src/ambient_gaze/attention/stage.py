@@ -29,6 +29,7 @@ class AttentionStage:
         self._frames: dict[str, Pose] = {}
         self._probabilities: Mapping[str, float] = {}
         self._stamp_ns = self._gaze_ns = 0
+        self._person: int | None = None
         self._shut_ns: int | None = None
         self._was_hidden = False  # since the eyes were last open
         self._regions = read_regions(Path(settings.regions)) if settings.regions else None
@@ -55,14 +56,25 @@ class AttentionStage:
         self.scene.place(frame, pose)
 
     def process(
-        self, stamp_ns: int, gaze: Gaze | None, eye_state: EyeState | None = None, screen_pose: Pose | None = None
+        self,
+        stamp_ns: int,
+        gaze: Gaze | None,
+        eye_state: EyeState | None = None,
+        screen_pose: Pose | None = None,
+        person: int | None = None,
     ) -> Attention:
-        """Call for every frame, also one with no face. `screen_pose` is the estimator's, which learns the tilt."""
+        """Call for every frame, also one with no face. `screen_pose` is the estimator's, which learns the tilt.
+
+        `person` is the number of the one whose face it is, or None with no face. Nobody inherits another's visit.
+        """
         if screen_pose is not None and screen_pose is not self._frames.get(SCREEN):
             self.place(SCREEN, screen_pose)
         lost_ns = self._settings.lost_time_s * 1e9
         interrupted = not 0 <= stamp_ns - self._stamp_ns <= max(lost_ns, _SLOWEST_FRAME_S * 1e9)
-        events = self.finish() if interrupted or eye_state == EyeState.HIDDEN else []
+        is_another = person is not None and person != self._person
+        if is_another:
+            self._person, self._was_hidden = person, False
+        events = self.finish() if interrupted or is_another or eye_state == EyeState.HIDDEN else []
         events += self._watch_lids(stamp_ns, eye_state)
         usable = gaze is not None and eye_state not in (EyeState.BLINKING, EyeState.HIDDEN) and _is_finite(gaze)
         # A camera that is merely slow loses nothing: only frames without a gaze count as a dropout.
@@ -80,6 +92,10 @@ class AttentionStage:
         dwell_s = (stamp_ns - self._focus.since_ns) / 1e9 if region else 0.0
         probabilities = {name: self._probabilities.get(name, 0.0) for name in self.scene.regions}
         return Attention(stamp_ns, region, dwell_s, probabilities, tuple(events))
+
+    def is_lost_after(self, silence_ns: int) -> bool:
+        """For a caller that hears only of frames with a face: whether so long without one is the time to `finish`."""
+        return abs(silence_ns) > self._settings.lost_time_s * 1e9
 
     def finish(self) -> list[Event]:
         """End whatever is under way, as at the end of a recording."""

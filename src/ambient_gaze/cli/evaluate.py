@@ -10,10 +10,11 @@ import click
 from ambient_gaze.cli.options import given, settings_options
 from ambient_gaze.errors import InputError
 from ambient_gaze.evaluation.api import evaluate_jobs
-from ambient_gaze.evaluation.plan import InputSettings, VariantSettings, combinations, plan_jobs
+from ambient_gaze.evaluation.plan import InputSettings, combinations, plan_jobs
 from ambient_gaze.evaluation.tables import text_table
 from ambient_gaze.gaze.settings import Method
 from ambient_gaze.head.settings import HeadMethod
+from ambient_gaze.pipeline import PipelineSettings
 from ambient_gaze.yaml_files import read_mapping
 
 logger = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ logger = logging.getLogger(__name__)
 @click.option("--jobs", type=click.IntRange(0), default=0, help="Recordings at a time. Default: one a core, up to 8.")
 @click.option("--dask", default="", metavar="ADDRESS", help="Run on this Dask scheduler, whose workers see the files.")
 @click.option("--profile", default="", metavar="FILE", help="Start from this profile. It is never written.")
-@settings_options(InputSettings, VariantSettings, without=("method", "head_method", "profile", "save_period_s"))
+@settings_options(InputSettings, PipelineSettings, without=("method", "head_method", "profile", "save_period_s"))
 def command(
     recordings: tuple[str, ...],
     out: str | None,

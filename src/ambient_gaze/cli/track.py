@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.cli.options import settings_from, settings_options
 from ambient_gaze.files.outputs import csv_line, refuse_overwriting, refuse_replacing_other_than, whole_file
 from ambient_gaze.files.recording import Recording
@@ -34,7 +33,7 @@ _TABLE_START, _EVENTS_START = ",".join(NUMBER_COLUMNS[:4]), ",".join(EVENT_COLUM
 @click.argument("source", metavar="INPUT")
 @click.option("--out", required=True, metavar="OUT.csv", help="The table to write: one row for every frame.")
 @click.option("--events", metavar="EVENTS.csv", help="Also write fixations, blinks and visits to regions here.")
-@settings_options(SourceSettings, PipelineSettings, AttentionSettings, without=("save_period_s",))
+@settings_options(SourceSettings, PipelineSettings, without=("save_period_s",))
 def command(source: str, out: str, events: str | None, **options: Any) -> None:
     """Write head pose and gaze for every frame of INPUT: a video, a folder of images or a bag.
 
@@ -58,8 +57,7 @@ def command(source: str, out: str, events: str | None, **options: Any) -> None:
       eye_state                 open, blinking or hidden
     """
     files, settings = settings_from(SourceSettings, options), settings_from(PipelineSettings, options)
-    attention = settings_from(AttentionSettings, options)
-    taken = [source, *files.files, attention.regions]
+    taken = [source, *files.files, settings.regions]
     for output in filter(None, (settings.profile, out, events)):
         refuse_overwriting(output, taken)
         taken.append(output)
@@ -67,8 +65,8 @@ def command(source: str, out: str, events: str | None, **options: Any) -> None:
     if events:
         refuse_replacing_other_than(events, _EVENTS_START)
     recording = Recording(source, files)
-    with closing(Pipeline(settings, recording.screen, recording.mirrored)) as pipeline:
-        maker = RowMaker(pipeline.chain.stage, attention if attention.regions or events else None)
+    with closing(Pipeline(settings, recording.screen, recording.mirrored, attends=bool(events))) as pipeline:
+        maker = RowMaker(pipeline.chain)
         counts = _write_tables(recording, pipeline, maker, out, events)
         pipeline.finish()
     faces, hidden, gazes = counts["faces"], counts["hidden"], counts["gazes"]

@@ -38,7 +38,7 @@ def track(recording: str | Path, **settings: Any) -> dict[str, Array]:
     source = Recording(job.path, job.inputs)
     numbers, texts = array("d"), []
     with closing(Pipeline(variant, source.screen, source.mirrored)) as pipeline:
-        maker = RowMaker(pipeline.chain.stage, variant if variant.regions else None)
+        maker = RowMaker(pipeline.chain)
         for row in track_rows(source, pipeline, maker):
             numbers.extend(row.numbers)
             texts.append(row.texts)

@@ -7,7 +7,6 @@ from itertools import count, product
 from pathlib import Path
 from typing import Any
 
-from ambient_gaze.attention.settings import AttentionSettings
 from ambient_gaze.errors import InputError
 from ambient_gaze.files.settings import SourceSettings, TruthSettings
 from ambient_gaze.pipeline import PipelineSettings
@@ -21,16 +20,12 @@ class InputSettings(TruthSettings, SourceSettings):
     """What all the variants of one recording share."""
 
 
-class VariantSettings(AttentionSettings, PipelineSettings):
-    """What may differ between variants."""
-
-
 @dataclass(frozen=True)
 class Job:
     name: str
     path: Path
     inputs: InputSettings
-    variants: dict[str, VariantSettings]
+    variants: dict[str, PipelineSettings]
 
     @property
     def files(self) -> list[str]:
@@ -58,7 +53,7 @@ def plan_jobs(paths: Sequence[str | Path], variants: Variants | None, settings: 
             file,
             InputSettings.checked(_for_recording(inputs, file)),
             {
-                str(name): VariantSettings.checked(_for_recording({**common, **own}, file))
+                str(name): PipelineSettings.checked(_for_recording({**common, **own}, file))
                 for name, own in variants.items()
             },
         )

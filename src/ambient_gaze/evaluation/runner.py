@@ -2,31 +2,28 @@
 
 import logging
 import threading
-import time
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.datatypes.head import Head
+from ambient_gaze.attention.regions import Rectangle
 from ambient_gaze.datatypes.label import Label
 from ambient_gaze.errors import AmbientGazeError, InputError
-from ambient_gaze.evaluation.plan import Job, VariantSettings
+from ambient_gaze.evaluation.plan import Job
 from ambient_gaze.evaluation.results import Outcome, Run
 from ambient_gaze.evaluation.scoring import head_errors, score_gaze, summarise, true_points
-from ambient_gaze.eyes.crop import Eyes, crop_eyes
 from ambient_gaze.files.recording import Moment, Recording
 from ambient_gaze.files.track_table import NUMBER_COLUMNS, TEXT_COLUMNS
-from ambient_gaze.files.tracking import RowMaker, log_labels
+from ambient_gaze.files.tracking import RowMaker, cropped, log_labels
 from ambient_gaze.files.truth import read_truth
 from ambient_gaze.head.settings import HeadSettings
 from ambient_gaze.labels.fates import fault_of
-from ambient_gaze.pipeline import NO_EYES, GazeChain, Pipeline
+from ambient_gaze.pipeline import CroppedFrame, GazeChain, Pipeline, PipelineSettings, Stopwatch
 
 Watch = Callable[[Recording], Iterable[Moment]]
 
@@ -44,58 +41,51 @@ def run_job(job: Job, watch: Watch = iter) -> Outcome:
 
 
 class _Variant:
-    """One variant's stages after the eye crops, and what they have given."""
+    """One variant's chain after the eye crops, and what it has given."""
 
-    def __init__(self, name: str, settings: VariantSettings, chain: GazeChain) -> None:
+    def __init__(self, name: str, chain: GazeChain) -> None:
         self.name, self.chain = name, chain
-        self.maker = RowMaker(chain.stage, settings)
+        self.maker = RowMaker(chain)
         self.numbers, self.learned = array("d"), array("l")
         self.texts: list[tuple[str, str]] = []
-        self.cpu_s = dict.fromkeys(("saliency", "gaze", "learning", "attention"), 0.0)
 
-    def process(self, moment: Moment, head: Head | None, eyes: Eyes | None) -> None:
+    def process(self, moment: Moment, frame: CroppedFrame) -> None:
         self.learned.append(self.chain.stage.labels_learned)
-        result = NO_EYES
-        if frame := moment.frame:  # in three steps, so that each is timed
-            if eyes is None:
-                self.chain.stage.note_no_face(frame.stamp_ns)
-            _timed(self.cpu_s, "saliency", self.chain.process, frame.camera, None, (), moment.shown)
-            result = _timed(self.cpu_s, "gaze", self.chain.process, frame.camera, eyes)
-            _timed(self.cpu_s, "learning", self.chain.process, frame.camera, None, moment.labels)
-        row = _timed(self.cpu_s, "attention", self.maker.row, moment, head, result)
+        row = self.maker.row(moment, frame)
         self.numbers.extend(row.numbers)
         self.texts.append(row.texts)
+
+    def rectangles(self) -> dict[str, Rectangle]:
+        regions = self.chain.attention.scene.regions if self.chain.attention else {}
+        return {name: region for name, region in regions.items() if isinstance(region, Rectangle)}
 
 
 class _Tracking:
     """One head tracker, and the variants that share it."""
 
-    def __init__(self, variants: dict[str, VariantSettings], recording: Recording) -> None:
+    def __init__(self, variants: dict[str, PipelineSettings], recording: Recording) -> None:
         first, *others = variants.values()
         if first.profile and not Path(first.profile).exists():
             raise InputError(f"{first.profile} does not exist; `evaluate` only reads profiles, and `track` writes them")
-        pipeline = Pipeline(first, recording.screen, recording.mirrored, saves=False)
-        chains = [pipeline.chain]
-        chains += [GazeChain(settings, recording.screen, recording.mirrored, saves=False) for settings in others]
-        self.variants = [_Variant(*named, chain) for named, chain in zip(variants.items(), chains, strict=True)]
-        self.cpu_s = {"head": 0.0, "eyes": 0.0}
-        self._tracker = pipeline.tracker
+        screen, mirrored = recording.screen, recording.mirrored
+        self.pipeline = Pipeline(first, screen, mirrored, saves=False, attends=True)
+        chains = [self.pipeline.chain]
+        chains += [GazeChain(settings, screen, mirrored, saves=False, attends=True) for settings in others]
+        self.variants = [_Variant(name, chain) for name, chain in zip(variants, chains, strict=True)]
 
     def process(self, moment: Moment) -> None:
-        head = eyes = None
-        if moment.frame and (head := _timed(self.cpu_s, "head", self._tracker.track, moment.frame)):
-            eyes = _timed(self.cpu_s, "eyes", crop_eyes, moment.frame, head.pose, head.person, head.size)
+        frame = cropped(moment, self.pipeline)
         for variant in self.variants:
-            variant.process(moment, head, eyes)
+            variant.process(moment, frame)
 
 
 def _run(job: Job, watch: Watch) -> list[Run]:
     recording = Recording(job.path, job.inputs)
     truth = read_truth(job.inputs.truth, recording)  # read now so that a fault shows at once; no stage sees it
     trackings = [_Tracking(variants, recording) for variants in _by_tracker(job.variants)]
-    stamps, cpu_s, moments = array("q"), {"reading": 0.0}, iter(watch(recording))
+    stamps, stopwatch = array("q"), Stopwatch("reading")
     labels: list[tuple[int, Label]] = []
-    while moment := _timed(cpu_s, "reading", next, moments, None):
+    for moment in _timed(watch(recording), stopwatch):
         stamps.append(moment.stamp_ns)
         labels += [(moment.index, label) for label in moment.labels if not fault_of(label, recording.screen)]
         for tracking in trackings:
@@ -120,7 +110,7 @@ def _run(job: Job, watch: Watch) -> list[Run]:
                 "damaged_frames": recording.damaged_frames,
                 "labels_learned": variant.chain.stage.labels_learned,
             }
-            spent_s = cpu_s | tracking.cpu_s | variant.cpu_s
+            spent_s = stopwatch.cpu_s | tracking.pipeline.stopwatch.cpu_s | variant.chain.stopwatch.cpu_s
             runs[variant.name] = Run(
                 recording=job.name,
                 variant=variant.name,
@@ -130,7 +120,7 @@ def _run(job: Job, watch: Watch) -> list[Run]:
                 events=variant.maker.events,
                 cpu_ms={stage: 1000 * seconds / len(stamps) for stage, seconds in spent_s.items()},
                 screen=screen,
-                rectangles=variant.maker.rectangles(),
+                rectangles=variant.rectangles(),
                 labels_px=np.array([label.point for _, label in labels if len(label.point) == 2]).reshape(-1, 2),
             )
     return [runs[name] for name in job.variants]
@@ -143,19 +133,22 @@ def frame_columns(numbers: "array[float]", texts: list[tuple[str, str]]) -> dict
     return columns | whole | dict(zip(TEXT_COLUMNS, words.T, strict=True))
 
 
-def _by_tracker(variants: dict[str, VariantSettings]) -> list[dict[str, VariantSettings]]:
-    groups: dict[tuple[object, ...], dict[str, VariantSettings]] = {}
+def _by_tracker(variants: dict[str, PipelineSettings]) -> list[dict[str, PipelineSettings]]:
+    groups: dict[tuple[object, ...], dict[str, PipelineSettings]] = {}
     for name, settings in variants.items():
         key = tuple(getattr(settings, field) for field in (*HeadSettings.model_fields, "profile", "freeze"))
         groups.setdefault(key, {})[name] = settings
     return list(groups.values())
 
 
-def _timed(cpu_s: dict[str, float], stage: str, step: Callable[..., Any], *arguments: Any) -> Any:
-    start_s = time.thread_time()
-    result = step(*arguments)
-    cpu_s[stage] += time.thread_time() - start_s
-    return result
+def _timed(moments: Iterable[Moment], stopwatch: Stopwatch) -> Iterator[Moment]:
+    coming = iter(moments)
+    while True:
+        with stopwatch.timing("reading"):
+            moment = next(coming, None)
+        if moment is None:
+            return
+        yield moment
 
 
 class _Notes(logging.Handler):

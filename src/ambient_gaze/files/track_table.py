@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ambient_gaze.attention.events import Attention, Event
-from ambient_gaze.datatypes.head import Head
+from ambient_gaze.attention.events import Event
 from ambient_gaze.files.outputs import text_cell
 from ambient_gaze.files.recording import Moment
-from ambient_gaze.gaze.stage import GazeResult
+from ambient_gaze.pipeline import FrameResult
 
 HEAD_POSITION, HEAD_QUATERNION = ("head_x", "head_y", "head_z"), ("head_qx", "head_qy", "head_qz", "head_qw")
 POINT, COVARIANCE = ("gaze_x", "gaze_y"), ("gaze_cov_xx", "gaze_cov_xy", "gaze_cov_yy")
@@ -33,24 +32,25 @@ _ROW_FORMAT = ",".join(_FORMATS.values())
 _NONE = [math.nan]
 
 
-def frame_numbers(moment: Moment, head: Head | None, result: GazeResult, attention: Attention | None) -> list[float]:
+def frame_numbers(moment: Moment, result: FrameResult) -> list[float]:
     """The values of NUMBER_COLUMNS, with NaN where there is none."""
     pose, point, ray, focus = _NONE * 7, _NONE * 5, _NONE * 4, _NONE * 2
-    if head:
+    if head := result.head:
         pose = head.pose.position_m.tolist() + head.pose.quaternion_xyzw.tolist()
     if gaze := result.gaze:
         ray = [*gaze.direction.tolist(), math.degrees(math.sqrt(max(gaze.direction_covariance.trace(), 0) / 2))]
         if gaze.point_px is not None and gaze.covariance_px2 is not None:
             (xx, xy), (_, yy) = gaze.covariance_px2.tolist()
             point = [*gaze.point_px.tolist(), xx, xy, yy]
-    if attention and attention.region:
+    if (attention := result.attention) and attention.region:
         focus = [attention.probability, attention.dwell_s]
     return [moment.index, moment.elapsed_s, head is not None, *pose, *point, result.blink, *ray, *focus]
 
 
-def frame_texts(result: GazeResult, attention: Attention | None) -> tuple[str, str]:
+def frame_texts(result: FrameResult) -> tuple[str, str]:
     """The values of TEXT_COLUMNS."""
-    return attention.region if attention else "", "" if result.eye_state is None else result.eye_state.name.lower()
+    region = result.attention.region if result.attention else ""
+    return region, "" if result.eye_state is None else result.eye_state.name.lower()
 
 
 def frame_line(numbers: list[float], texts: Sequence[str]) -> str:

@@ -1,19 +1,14 @@
-"""A recording, run through the stages."""
+"""A recording, run through the chain."""
 
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ambient_gaze.attention.regions import Rectangle
-from ambient_gaze.attention.settings import AttentionSettings
-from ambient_gaze.attention.stage import AttentionStage
-from ambient_gaze.datatypes.head import Head
 from ambient_gaze.files.recording import Moment
 from ambient_gaze.files.track_table import event_row, frame_numbers, frame_texts
-from ambient_gaze.gaze.stage import GazeResult, GazeStage
 from ambient_gaze.labels.tally import LabelReport
-from ambient_gaze.pipeline import NO_EYES, Pipeline
+from ambient_gaze.pipeline import CroppedFrame, GazeChain, Pipeline
 
 logger = logging.getLogger(__name__)
 
@@ -25,44 +20,36 @@ class Row:
 
 
 class RowMaker:
-    """Turns each frame's result into its row. With `attention` it runs that stage too, and gathers the events."""
+    """Runs a chain on each moment for its row, and gathers the rows of the events."""
 
-    def __init__(self, stage: GazeStage, attention: AttentionSettings | None) -> None:
+    def __init__(self, chain: GazeChain) -> None:
         self.events: list[dict[str, Any]] = []
-        self._stage = stage
+        self._chain = chain
         self._moment: Moment | None = None
-        self.attention = AttentionStage(attention, stage.screen) if attention else None
-        if self.attention and (unplaced := self.attention.scene.unplaced):
-            logger.warning("regions that need a screen or a TF frame are left out: %s", ", ".join(unplaced))
 
-    def row(self, moment: Moment, head: Head | None, result: GazeResult) -> Row:
-        if self.attention is None:
-            return Row(frame_numbers(moment, head, result, None), frame_texts(result, None))
-        attention = self.attention.process(moment.stamp_ns, result.gaze, result.eye_state, self._stage.screen_pose())
-        # When time is set back, the events that this ends belong to the frames before.
-        clock = self._moment if self._moment and moment.stamp_ns < self._moment.stamp_ns else moment
-        self.events += [event_row(event, clock) for event in attention.events]
+    def row(self, moment: Moment, frame: CroppedFrame) -> Row:
+        result = self._chain.process(frame, moment.labels, moment.shown)
+        if result.attention:
+            # When time is set back, the events that this ends belong to the frames before.
+            clock = self._moment if self._moment and moment.stamp_ns < self._moment.stamp_ns else moment
+            self.events += [event_row(event, clock) for event in result.attention.events]
         self._moment = moment
-        return Row(frame_numbers(moment, head, result, attention), frame_texts(result, attention))
-
-    def rectangles(self) -> dict[str, Rectangle]:
-        regions = self.attention.scene.regions if self.attention else {}
-        return {name: region for name, region in regions.items() if isinstance(region, Rectangle)}
+        return Row(frame_numbers(moment, result), frame_texts(result))
 
     def finish(self) -> None:
-        if self.attention and self._moment:
-            self.events += [event_row(event, self._moment) for event in self.attention.finish()]
+        if self._moment:
+            self.events += [event_row(event, self._moment) for event in self._chain.last_events()]
         self.events.sort(key=lambda event: round(event["start_s"], 6))
+
+
+def cropped(moment: Moment, pipeline: Pipeline) -> CroppedFrame:
+    return pipeline.crop(moment.frame) if moment.frame else CroppedFrame(moment.stamp_ns)
 
 
 def track_rows(moments: Iterable[Moment], pipeline: Pipeline, maker: RowMaker) -> Iterator[Row]:
     """A row for each moment. It is for the caller to finish the pipeline, which writes the profile."""
     for moment in moments:
-        if moment.frame:
-            result = pipeline.process(moment.frame, moment.labels, moment.shown)
-            yield maker.row(moment, result.head, result)
-        else:
-            yield maker.row(moment, None, NO_EYES)
+        yield maker.row(moment, cropped(moment, pipeline))
     maker.finish()
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.head import OWNER
 from ambient_gaze.datatypes.label import Label
 from ambient_gaze.desktop.calibration.settings import CalibrationSettings
 from ambient_gaze.desktop.calibration.steps import ClickGame, Dots, HeadTurns, Notice, Prompt, Sight, Step, Validation
@@ -72,6 +73,7 @@ class Routine:
         self.sight = Sight(0, screen.pose())
         self.validation = Validation(np.array(TEST_DOTS) * screen.size_px, settings.dot_time_s, screen)
         self.placing = Notice("Get comfortable")
+        self.is_owner = True  # whether the last face seen is that of the profile
         self.saved = False
         self.save_message = ""
         self._saving = Saving()
@@ -88,11 +90,15 @@ class Routine:
         return self.step is self._saving and self._saving.waited_s >= _SETTLING_S
 
     def note_saving(self, succeeded: bool, message: str) -> None:
+        if not self.is_owner:
+            succeeded, message = False, "not saved: the profile is someone else's, so name another"
         self.saved, self.save_message, self._saving.done = succeeded, message, True
 
     def see(self, sight: Sight) -> Label | None:
         elapsed_s = float(np.clip((sight.stamp_ns - self.sight.stamp_ns) / 1e9, 0, _LONGEST_FRAME_S))
         self.sight = sight
+        if sight.person is not None:
+            self.is_owner = sight.person == OWNER
         return self.step.see(sight, elapsed_s) if self.step else None
 
     def click(self, point_px: Array) -> Label | None:

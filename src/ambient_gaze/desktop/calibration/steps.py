@@ -26,6 +26,7 @@ class Sight:
     head: Pose | None = None
     gaze: Gaze | None = None
     eye_state: EyeState | None = None
+    person: int | None = None
 
     @property
     def blink(self) -> bool:

@@ -63,22 +63,20 @@ class AttentionNode(StageNode):
 
     def _on_state(self, message: JointState) -> None:
         state = conversions.gaze_state_from(message)
-        if state.person != self._state.person:
-            self._end_visit()
         if state.frame_id != self._state.frame_id:
             self._stage.place(state.frame_id, Pose(np.eye(3), np.zeros(3)))
         if self._began_ns is None:
             self._began_ns = state.stamp_ns
         self._state, self._heard_ns = state, self.now_ns()
         self._check_frames(state.stamp_ns - self._began_ns)
-        attention = self._stage.process(state.stamp_ns, state.gaze, state.eye_state, self._screen_pose)
+        attention = self._stage.process(state.stamp_ns, state.gaze, state.eye_state, self._screen_pose, state.person)
         self._report_attention(attention, attention.events)
         if self.has_subscribers(STATE):
             self.publish(STATE, wire.state_message(attention, message.header))
 
     def _watch_for_silence(self) -> None:
         """Nothing is published for a frame with no face, so only a clock can tell that the person has gone."""
-        if abs(self.now_ns() - self._heard_ns) > self.settings.lost_time_s * 1e9:
+        if self._stage.is_lost_after(self.now_ns() - self._heard_ns):
             self._end_visit()
 
     def _end_visit(self) -> None:

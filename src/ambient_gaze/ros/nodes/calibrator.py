@@ -11,7 +11,6 @@ from std_srvs.srv import Trigger
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.bringup.settings import CalibratorSettings
-from ambient_gaze.datatypes.head import OWNER
 from ambient_gaze.datatypes.label import Label
 from ambient_gaze.desktop.calibration.pages import draw_page
 from ambient_gaze.desktop.calibration.placement import Check, check_placement
@@ -53,7 +52,6 @@ class CalibratorNode(StageNode):
         self.routine: Routine | None = None  # the callbacks leave it to the main thread
         self.outcome = ""  # the last finished round's accuracy
         self.failure = "calibration ended before its test; what it had learned is kept in the profile"
-        self._owner_seen = True
         self._screen: Screen | None = None
         self._screen_pose: Pose | None = None
         self._seen: Glimpse | None = None
@@ -90,9 +88,8 @@ class CalibratorNode(StageNode):
     def _see(self, routine: Routine, glimpse: Glimpse | None) -> None:
         self._seen, busy = glimpse, routine.step is not None
         pose = self._screen_pose or routine.screen.pose()
-        if glimpse and glimpse.state:
-            self._owner_seen = glimpse.state.person == OWNER
-            sight = Sight(glimpse.frame.stamp_ns, pose, glimpse.head, glimpse.gaze, glimpse.state.eye_state)
+        if glimpse and (state := glimpse.state):
+            sight = Sight(glimpse.frame.stamp_ns, pose, glimpse.head, state.gaze, state.eye_state, state.person)
         else:
             sight = Sight(glimpse.frame.stamp_ns if glimpse else routine.sight.stamp_ns, pose)
         self._teach(routine.see(sight))
@@ -107,7 +104,7 @@ class CalibratorNode(StageNode):
         checks = check_placement(glimpse.frame, glimpse.head)
         if glimpse.state and glimpse.state.eyes_hidden:
             checks.append(Check("Eyes", False, "Hidden: take off sunglasses, or what covers them"))
-        if glimpse.head and not self._owner_seen:
+        if glimpse.head and not routine.is_owner:
             checks.append(Check("Profile", False, "It is someone else's: leave, and name another"))
         return draw_page(routine, self._page_px, cv2.flip(glimpse.annotated, 1), checks)
 
@@ -130,10 +127,7 @@ class CalibratorNode(StageNode):
             self._saving = self._saver.call_async(Trigger.Request())
         elif self._saving and self._saving.done():
             answer, self._saving = self._saving.result(), None
-            if self._owner_seen:
-                routine.note_saving(answer.success, answer.message)
-            else:
-                routine.note_saving(False, "not saved: the profile is someone else's, so name another")
+            routine.note_saving(answer.success, answer.message)
 
     def _on_screen(self, message: String) -> None:
         self._screen = conversions.screen_from(message)
