@@ -148,6 +148,13 @@ def test_a_saccade_smaller_than_the_networks_doubt_passes_at_once_if_the_reading
     assert np.degrees(to_angles(steady)) == pytest.approx(2.5, abs=0.3)
 
 
+def test_the_same_frames_and_labels_give_the_very_same_gaze():
+    gazers = [Gazer() for _ in range(3)]
+    for gazer in gazers:
+        gazer.teach(12)
+    assert len({gazer.look([400, 300])[-1].point_px.tobytes() for gazer in gazers}) == 1
+
+
 def test_a_live_estimator_ends_where_an_offline_one_does():
     live, offline = Gazer(live=True), Gazer()
     for gazer in (live, offline):

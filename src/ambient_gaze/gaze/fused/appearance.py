@@ -57,7 +57,8 @@ def _edges(stacked: Array) -> Array:
     half = cv2.pyrDown(stacked)
     across, down = cv2.Sobel(half, -1, 1, 0), cv2.Sobel(half, -1, 0, 1)
     rises = _blurred(np.maximum(cv2.merge([across, -across, down, -down]), 0), EDGE_BLUR_PX / 2)
-    contrast = _blurred(cv2.magnitude(across, down), CONTRAST_BLUR_PX / 2)
+    steepness = np.sqrt(across * across + down * down)  # OpenCV's rounds differently at different addresses
+    contrast = _blurred(steepness, CONTRAST_BLUR_PX / 2)
     shares = _of_each_eye(rises)[_EDGE_GRID] / (_of_each_eye(contrast)[_EDGE_GRID][..., None] + FAINT_EDGE)
     return (np.sqrt(shares) * _EDGE_WEIGHTS).reshape(2, -1)
 
