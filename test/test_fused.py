@@ -6,7 +6,7 @@ from sklearn.gaussian_process.kernels import DotProduct
 
 from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.crop import from_angles, to_angles
-from ambient_gaze.gaze.fused import model
+from ambient_gaze.gaze.fused import thinning
 from ambient_gaze.gaze.fused.aiming import OFF_SCREEN_DENSITY, drawn_to_screen_px
 from ambient_gaze.gaze.fused.appearance import VIEWS, Folding
 from ambient_gaze.gaze.fused.desks import Desk
@@ -62,7 +62,7 @@ def test_one_click_in_five_made_looking_elsewhere_does_no_harm():
 
 
 def test_clicks_bunched_in_a_corner_neither_spoil_nor_displace_the_rest(monkeypatch):
-    monkeypatch.setattr(model, "MOST_SAMPLES", 80)
+    monkeypatch.setattr(thinning, "MOST_SAMPLES", 80)
     gazer = Gazer()
     gazer.teach(30)
     gazer.teach(200, within_px=[150, 100])

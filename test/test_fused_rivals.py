@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ambient_gaze.labels.label import Label
 from simulated_gazer import SCREEN, Gazer
 
-from ambient_gaze.gaze.fused import model
+from ambient_gaze.datatypes.label import Label
+from ambient_gaze.gaze.fused import thinning
 from ambient_gaze.gaze.fused.desks import Desk, desks_for
 from ambient_gaze.geometry.pose import Pose, unit
 
@@ -39,11 +39,12 @@ def test_honest_labels_at_the_stated_desk_give_no_findings():
 
 @pytest.mark.parametrize("eyes_px", [None, [1000, 550]], ids=["roaming", "held 8 degrees away"])
 def test_one_button_pressed_with_the_eyes_elsewhere_neither_spoils_nor_displaces_a_profile(eyes_px, monkeypatch):
-    monkeypatch.setattr(model, "MOST_SAMPLES", 40)
+    monkeypatch.setattr(thinning, "MOST_SAMPLES", 40)
     gazer = Gazer()
     gazer.teach(40)
     good_m = reopened(gazer).estimator.state()["samples/screen_m"]
     for _ in range(60):
+        gazer.move_head()
         gazer.look(gazer.somewhere() if eyes_px is None else eyes_px)
         gazer.estimator.learn(Label(gazer.stamp_ns, "click", BUTTON_PX + gazer.rng.normal(0, 5, 2)), gazer.recent)
     findings = gazer.estimator.findings()
@@ -55,6 +56,15 @@ def test_one_button_pressed_with_the_eyes_elsewhere_neither_spoils_nor_displaces
     assert gazer.estimator.findings().labels_disbelieved == 0
     assert error_deg < 0.7
     assert coverage > 0.85
+
+
+def test_two_neighbouring_buttons_pressed_while_the_eyes_rest_elsewhere_are_no_move():
+    gazer = Gazer()
+    gazer.teach(20)
+    for press in range(20):
+        gazer.look([1000, 550])
+        gazer.estimator.learn(Label(gazer.stamp_ns, "click", np.array([700.0 + 140 * (press % 2), 400])), gazer.recent)
+    assert gazer.trial(20)[0] < 0.8
 
 
 def test_one_button_that_is_looked_at_raises_no_alarm():

@@ -6,34 +6,24 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.eyes.crop import EYE_HEIGHT_PX, EYE_WIDTH_PX, Eyes
 from ambient_gaze.gaze.fused.desks import Desk, desks_for
 from ambient_gaze.gaze.fused.evidence import MOVE_RAD2, belief
-from ambient_gaze.gaze.fused.features import describe_sample
 from ambient_gaze.gaze.fused.kernel import AMPLITUDES, Kernel
-from ambient_gaze.gaze.fused.one_eye import SAMPLES_TO_TRY, Reader
+from ambient_gaze.gaze.fused.one_eye import Reader
 from ambient_gaze.gaze.fused.placement import Placement
 from ambient_gaze.gaze.fused.posterior import Posterior, Prior, label_points_m
 from ambient_gaze.gaze.fused.rivals import Rivals, Verdict
-from ambient_gaze.gaze.fused.table import Table, join, rows, select, stack
+from ambient_gaze.gaze.fused.storage import restored_samples, state_of
+from ambient_gaze.gaze.fused.table import Table, join, rows, select
+from ambient_gaze.gaze.fused.thinning import worth_keeping
 from ambient_gaze.gaze.fused.watching import match_maps
 from ambient_gaze.gaze.learner import stored
-from ambient_gaze.geometry.pose import Pose
 from ambient_gaze.geometry.screen import Screen
 
-MOST_SAMPLES, MOST_WATCHED, ALWAYS_KEPT = 320, 256, 32
-MOST_DOUBTED = 32  # kept apart from the others, in case later labels bear them out
 DRIFT_RAD2 = np.radians(0.02) ** 2  # from one label to the next
 NEW_SETUP_RAD2 = np.radians(1.0) ** 2
 STRAY_WEIGHT, LEAST_BELIEVED_WEIGHT = 0.01, 0.02
 _FITTED = ("weight", "move_rad2", "screen_m", "pull_rad", "label_rad2")  # the columns that a fit changes
-# What a profile keeps. Whatever the network says is read again from the crops, and the verdicts are reached again.
-_COLUMNS: dict[str, tuple[int, ...]] = {
-    **dict.fromkeys(["on_screen", "watched", "weight", "stray_share", "since_rad2", "move_rad2", "label_reach"], ()),
-    **dict.fromkeys(["label_rad2", "pull_rad"], (2,)),
-    **dict.fromkeys(["position_m", "screen_m", "target_m"], (3,)),
-    **{"rotation": (3, 3), "image": (EYE_HEIGHT_PX, 2 * EYE_WIDTH_PX)},
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +41,15 @@ class Model:
 
     @classmethod
     def restored(cls, state: Mapping[str, Array], screen: Screen | None, read: Reader) -> "Model":
-        count = len(state.get("samples/weight", ()))
-        samples = {name: stored(state, f"samples/{name}", count, *shape) for name, shape in _COLUMNS.items() if count}
-        if count:
-            seen = zip(samples["image"].astype(np.uint8), samples["rotation"], samples["position_m"], strict=True)
-            crops = [Eyes(0, image, Pose(*pose)) for image, *pose in seen]
-            samples |= stack([describe_sample(eyes, read, index < SAMPLES_TO_TRY) for index, eyes in enumerate(crops)])
-            samples["is_of_this_run"] = np.zeros(count, bool)
-        maps = stored(state, "maps", int(samples["watched"].sum()) if count else 0, None, None)
+        """The verdicts are not stored, but reached again."""
+        samples = restored_samples(state, read)
+        maps = stored(state, "maps", int(samples["watched"].sum()) if samples else 0, None, None)
         fitted = stored(state, "placement", 6), stored(state, "log_variances", 2, len(AMPLITUDES))
         return cls(_judged(Rivals.before_any_label(desks_for(screen)), samples), samples, maps, *fitted)
 
     def state(self) -> dict[str, Array]:
-        columns = {f"samples/{name}": self.samples[name] for name in _COLUMNS if self.samples}
-        return columns | {"maps": self.maps, "placement": self.placement_numbers, "log_variances": self.log_variances}
+        fitted = {"placement": self.placement_numbers, "log_variances": self.log_variances}
+        return state_of(self.samples) | fitted | {"maps": self.maps}
 
     def __len__(self) -> int:
         return len(self.samples.get("weight", ()))
@@ -135,6 +120,7 @@ class Model:
             for name, column in fitted.items():
                 column[is_used] = used[name]
         points_m = label_points_m(located | fitted, known.placement)
+        # The targets are where the labels lie in the optical frame, which outlasts a change of screen.
         samples = self.samples | {name: fitted[name] for name in _FITTED} | {"target_m": points_m * located["flip"]}
         model = replace(self, samples=samples, placement_numbers=known.placement.numbers, log_variances=log_variances)
         return model._thinned(worth), known
@@ -188,10 +174,7 @@ class Model:
 
     def _thinned(self, worth: Array) -> "Model":
         watched, is_disbelieved = self.samples["watched"], self.is_disbelieved
-        is_doubted = is_disbelieved | ~self._is_used
-        kept = is_doubted & (_count_from_the_end(is_doubted) <= MOST_DOUBTED)
-        has_moved = self.verdicts == Verdict.MOVED
-        kept[~is_doubted] = _worth_keeping(watched[~is_doubted], (worth + has_moved)[~is_doubted])
+        kept = worth_keeping(watched, is_disbelieved | ~self._is_used, worth + (self.verdicts == Verdict.MOVED))
         if kept.all():
             return self
         dropped = int((is_disbelieved & ~kept & self.samples["is_of_this_run"]).sum())
@@ -209,17 +192,3 @@ def _judged(rivals: Rivals, samples: Table) -> Rivals:
         if not sample["watched"]:
             rivals = rivals.after(sample)
     return rivals
-
-
-def _worth_keeping(watched: Array, worth: Array) -> Array:
-    """Old watched samples go first. Then the labels that add least: those much like others, and the old."""
-    room = max(min(MOST_WATCHED, MOST_SAMPLES - int((~watched).sum())), ALWAYS_KEPT)
-    kept = ~watched | (_count_from_the_end(watched) <= room)
-    age = _count_from_the_end(~watched)
-    worth = np.where(watched | (age <= ALWAYS_KEPT), np.inf, worth / (1 + age / MOST_SAMPLES))
-    kept[np.argsort(worth)[: max(int(kept.sum()) - MOST_SAMPLES, 0)]] = False
-    return kept
-
-
-def _count_from_the_end(marked: Array) -> Array:
-    return np.cumsum(marked[::-1])[::-1]
