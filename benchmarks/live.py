@@ -32,6 +32,10 @@ from ambient_gaze.ros.wire import messages
 from ambient_gaze.ros.wire.topics import GAZE_POINT, GAZE_STATE, PLAYBACK
 
 WARM_UP_S = 2.0
+RCLPY_EXECUTOR = """
+from ambient_gaze.ros.runtime.executor import NodeThread
+NodeThread._turn = lambda self, timeout_ns: self.spin_once(None if timeout_ns < 0 else 0)
+"""
 os.environ.setdefault("ROS_DOMAIN_ID", "29")
 ENVIRONMENT = os.environ | ONE_THREAD  # as it is before this process names its own DDS profile
 
@@ -73,14 +77,15 @@ def scaled_sample(size, folder):
     return {"source": str(video), "camera_info": str(video.with_suffix(".yaml"))}
 
 
-def commands(values, together, folder):
+def commands(values, together, folder, prelude=""):
     file = folder / "parameters.yaml"
     plan = plan_live(values)
     merged = {name: value for parameters in plan.nodes.values() for name, value in parameters.items()}
     file.write_text(yaml.safe_dump({"/**": {"ros__parameters": merged}}))
     if together:
-        return {"all": [sys.executable, "-m", "ambient_gaze.cli.main", "run", "--params-file", str(file)]}
-    start = "from ambient_gaze.ros.executables import {0}; {0}()"
+        start = prelude + "from ambient_gaze.cli.main import main; main()"
+        return {"all": [sys.executable, "-c", start, "run", "--params-file", str(file)]}
+    start = prelude + "from ambient_gaze.ros.executables import {0}; {0}()"
     return {
         name: [sys.executable, "-c", start.format(name), "--ros-args", "--params-file", str(file)]
         for name in plan.nodes
@@ -153,7 +158,9 @@ def main():
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--method", default="fused")
     parser.add_argument("--soak-minutes", type=float, default=0, help="only follow memory, over this much stream")
+    parser.add_argument("--rclpy-executor", action="store_true", help="in place of ours, to see what that saves")
     options = parser.parse_args()
+    prelude = RCLPY_EXECUTOR if options.rclpy_executor else ""
     common = {"screen": str(sample.SCREEN), "labels": str(sample.LABELS), "loop": True, "method": options.method}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -167,7 +174,7 @@ def main():
         for size in options.size:
             values = common | scaled_sample(size, folder)
             for layout in options.processes:
-                figures = measure(commands(values, layout == "one", folder), options.seconds)
+                figures = measure(commands(values, layout == "one", folder, prelude), options.seconds)
                 print(f"| {size} | {layout} | {figures} |", flush=True)
 
 

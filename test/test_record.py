@@ -42,6 +42,9 @@ def test_a_killed_recorder_keeps_the_session(ros, tmp_path):
         (topics.GAZE_POINT, "", messages.point_message((1, 2), head(0, "screen_pixels"))),
     ):
         ros.publish(topic, message)
+        for _ in range(10 if topic is topics.SCREEN_IMAGE else 0):  # best effort, so it is lost until both ends match
+            ros.spin(0.05)
+            ros.publish(topic, message)
         ros.until(lambda name=f"/{topic.name}{name}": stored(bag, name), topic.name)
     os.killpg(recorder.pid, signal.SIGKILL)
     recorder.wait()

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.qos import ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
@@ -92,7 +91,7 @@ class _MatchedSubscription:
             qos = STREAM if self._reliable else ANY_STREAM
             try:
                 self._subscription = self._node.listen(self._type, self._name, self._receive, qos)
-            except rclpy_implementation.RCLError:
+            except RuntimeError:  # rclpy's RCLError, which has no public name
                 self._turns_to_wait = _RETYPING_TURNS
 
     def _match_offers(self) -> None:

@@ -104,5 +104,6 @@ class Pacer:
             self._await_last_frames()
             self.sleep(_DRAINING_S)
         except Exception as error:
-            self._failure = error
+            if self._node.context.ok():  # or else ROS was shut down under the thread, as on Ctrl-C in `rclpy.spin`
+                self._failure = error
         self._node.stopped.set()

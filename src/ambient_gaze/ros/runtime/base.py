@@ -19,11 +19,13 @@ from std_srvs.srv import Trigger
 
 from ambient_gaze.errors import AmbientGazeError, InputError
 from ambient_gaze.ros.runtime.parameters import declare_settings
+from ambient_gaze.ros.runtime.shared_memory import make_segments_private
 from ambient_gaze.ros.wire.topics import DIAGNOSTICS, Topic
 from ambient_gaze.settings import Settings
 
 PATIENCE = 3  # reports, a second apart, that find a needed topic silent before that is a problem
 REPEAT_S = 15.0  # between two logs of the same warning
+DRAWING_PERIOD_S, STOPPING_PERIOD_S = 0.005, 0.1  # between calls of `draw`, and between checks of `stopped`
 
 
 class StageNode(Node):
@@ -37,9 +39,11 @@ class StageNode(Node):
     has_window = False
 
     def __init__(self, stopped: Event | None = None, **options: Any) -> None:
-        super().__init__(self.name, **options)
+        """A NodeGroup gives `stopped`. With none, the node looks after itself, as it must under `rclpy.spin`."""
+        super().__init__(self.name, automatically_declare_parameters_from_overrides=True, **options)
+        make_segments_private()
         self.settings: Any = declare_settings(self, self.settings_class)
-        self.stopped = stopped or Event()  # setting it ends every node in this process
+        self.stopped = stopped or Event()  # setting it ends this node, and the others of its group
         self.problems: dict[str, str] = {}  # what is wrong now, by any key: shown in /diagnostics and logged
         self.counts: Counter[str] = Counter()  # totals for /diagnostics
         self._outlets = {topic: self._advertise(topic) for topic in self.outputs}
@@ -49,14 +53,18 @@ class StageNode(Node):
         self._silences: Counter[str] = Counter()
         self._warned_s: dict[str, float] = {}
         self._reported_s = time.monotonic()
+        self._is_in_a_group = stopped is not None
+        self._has_finished = self._is_destroyed = self._is_cut_off = False
+        self._starter = self.every(0.001, self._start)
 
     def publish(self, topic: Topic, message: Any) -> None:
-        self._outlets[topic].publish(message)
-        self._traffic[topic.name] += 1
+        if not self._is_cut_off:
+            self._outlets[topic].publish(message)
+            self._traffic[topic.name] += 1
 
     def has_subscribers(self, topic: Topic) -> bool:
         """Whether anyone subscribes to this output, so that it is worth computing."""
-        return self._outlets[topic].get_subscription_count() > 0
+        return not self._is_cut_off and self._outlets[topic].get_subscription_count() > 0
 
     def subscribe(
         self, topic: Topic, callback: Callable[[Any], None], check: str = "", qos: QoSProfile | None = None
@@ -106,7 +114,7 @@ class StageNode(Node):
         """Log a warning, unless one with this key or text was logged a moment ago."""
         if time.monotonic() - self._warned_s.get(key or text, -REPEAT_S) >= REPEAT_S:
             self._warned_s[key or text] = time.monotonic()
-            # The logger's own methods search every module for their caller, which stalls a node for several frames.
+            # The logger's own methods search every module for their caller, which stalls a node for a whole frame.
             log = rclpy_implementation.rclpy_logging_rcutils_log
             log(LoggingSeverity.WARN, self.get_logger().name, text, "warn", __file__, 0)
 
@@ -125,20 +133,46 @@ class StageNode(Node):
         return {}
 
     def draw(self) -> None:
-        """With `has_window`: called over and over on the main thread, while callbacks run on another."""
+        """With `has_window`: called over and over on the main thread. In a group, callbacks run on another."""
 
     def finish(self) -> None:
         """Called once at the end, after the last callback: stop threads, close files, save."""
 
-    def announce(self) -> None:
-        """Start reporting. Other nodes take a publisher of /diagnostics as the sign that this one is ready."""
-        self._diagnostics = self._advertise(DIAGNOSTICS)
-        self.every(1.0, self._report)
+    def finish_once(self) -> None:
+        if not self._has_finished:
+            self._has_finished = True
+            self._is_cut_off = not self.context.ok()  # rclpy shuts it down on Ctrl-C, and there may be things to save
+            self.finish()
+
+    def destroy_node(self) -> None:
+        if self._is_destroyed:
+            return
+        self._is_destroyed = True
+        try:
+            self.finish_once()
+        finally:
+            super().destroy_node()
 
     def are_ready(self, names: list[str]) -> bool:
-        """Whether these nodes of the same namespace have announced themselves."""
+        """Whether these nodes of the same namespace are running."""
         reporting = self.get_publishers_info_by_topic(self.resolve_topic_name(DIAGNOSTICS.name))
         return set(names) <= {each.node_name for each in reporting if each.node_namespace == self.get_namespace()}
+
+    def _start(self) -> None:
+        """Once callbacks run. Other nodes take a publisher of /diagnostics as the sign that this one is ready."""
+        self.destroy_timer(self._starter)
+        self._diagnostics = self._advertise(DIAGNOSTICS)
+        self.every(1.0, self._report)
+        self._reported_s = time.monotonic()
+        if not self._is_in_a_group:
+            self.every(DRAWING_PERIOD_S if self.has_window else STOPPING_PERIOD_S, self._look_after_itself)
+
+    def _look_after_itself(self) -> None:
+        """What a group's main thread does. The executor may have other nodes, so it is left running."""
+        if self.stopped.is_set():
+            self.destroy_node()
+        elif self.has_window:
+            self.draw()
 
     def _advertise(self, topic: Topic) -> Any:
         quiet = PublisherEventCallbacks(use_default_callbacks=False)  # each event handler slows every wait

@@ -17,7 +17,7 @@ _DRAINING_TURNS = 5  # as many messages as a stream's subscription holds
 class NodeThread(SingleThreadedExecutor):
     """Takes messages and timers straight from a wait set that it keeps, and leaves services to rclpy's executor.
 
-    That executor builds two wait sets and a task for each message, which costs a frame more than estimating it does.
+    That executor builds two wait sets and a task for each message, which takes an eighth more CPU time in all.
     rclpy's EventsExecutor is cheap too, but its queue grows without bound when a node is slow.
     """
 

@@ -22,9 +22,9 @@ from threadpoolctl import threadpool_limits
 
 from ambient_gaze.bringup.environment import MISCONFIGURED, Network, NetworkSettings, ros_environment
 from ambient_gaze.errors import AmbientGazeError, InputError
-from ambient_gaze.ros.runtime.base import StageNode
+from ambient_gaze.ros.runtime.base import DRAWING_PERIOD_S, STOPPING_PERIOD_S, StageNode
 from ambient_gaze.ros.runtime.executor import NodeThread
-from ambient_gaze.ros.runtime.shared_memory import make_segments_private, remove_abandoned_segments
+from ambient_gaze.ros.runtime.shared_memory import remove_abandoned_segments
 from ambient_gaze.ros.wire.topics import EYES, SALIENCY
 
 NodeT = TypeVar("NodeT", bound=StageNode)
@@ -74,8 +74,6 @@ class NodeGroup:
             stopped=self.stopped, context=self.context, namespace=self._namespace, parameter_overrides=overrides
         )
         self.nodes.append(node)
-        make_segments_private()
-        node.announce()
         return node
 
     def node(self, node_class: type[NodeT]) -> NodeT:
@@ -91,7 +89,7 @@ class NodeGroup:
     def wait(self) -> None:
         """Serve the nodes' windows until Ctrl-C, or until a node sets `stopped`."""
         windows = [node for node in self.nodes if node.has_window]
-        while not self.stopped.wait(0.005 if windows else 0.1):
+        while not self.stopped.wait(DRAWING_PERIOD_S if windows else STOPPING_PERIOD_S):
             for node in windows:
                 node.draw()
 
@@ -101,7 +99,7 @@ class NodeGroup:
             if node in self._threads:
                 self._threads[node].stop()
             try:
-                node.finish()
+                node.finish_once()
             except Exception as error:  # the other nodes may still have something to save
                 self._fail(error)
         for node in self.nodes:

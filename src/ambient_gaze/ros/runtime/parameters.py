@@ -10,14 +10,16 @@ from ambient_gaze.bringup.settings import share_of
 from ambient_gaze.errors import InputError
 from ambient_gaze.settings import SettingsT
 
+_OF_RCLPY = ("use_sim_time", "start_type_description_service")
+
 
 def declare_settings(node: Node, settings_class: type[SettingsT]) -> SettingsT:
     """Check the values that the node was given, and declare each setting as a described, read-only parameter."""
     fields = settings_class.model_fields
-    given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+    given = _take_overrides(node)
     if "network" in given:
         raise InputError("network is chosen before ROS starts: put `--network subnet` in front of --ros-args")
-    if foreign := given.keys() - fields.keys() - {"use_sim_time"}:
+    if foreign := given.keys() - fields.keys():
         from ambient_gaze.bringup.catalogue import SETTING_NAMES  # a file for all nodes names the others' settings too
 
         for name in sorted(foreign - SETTING_NAMES):
@@ -35,6 +37,15 @@ def limits(field: FieldInfo) -> tuple[float, float] | None:
     low = [getattr(rule, name) for rule in field.metadata for name in ("ge", "gt") if hasattr(rule, name)]
     high = [getattr(rule, name) for rule in field.metadata for name in ("le", "lt") if hasattr(rule, name)]
     return (low[0], high[0]) if low and high else None
+
+
+def _take_overrides(node: Node) -> dict[str, Any]:
+    """rclpy shows the values that a node was given only by declaring them all, which is undone here."""
+    declared: dict[str, Any] = node.get_parameters_by_prefix("")
+    given = {name: parameter.value for name, parameter in declared.items() if name not in _OF_RCLPY}
+    for name in given:
+        node.undeclare_parameter(name)
+    return given
 
 
 def _descriptor(field: FieldInfo, value: Any) -> ParameterDescriptor:
