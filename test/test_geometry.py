@@ -79,3 +79,11 @@ def test_eyes_outside_the_picture_give_a_crop_all_the_same():
     head = Pose(FACING_CAMERA, np.array([2.0, 0, 0.5]))
     eyes = crop_eyes(Frame(0, np.zeros((480, 640, 3), np.uint8), CAMERAS["pinhole"]), head)
     assert eyes.image.shape == (48, 128)
+
+
+def test_the_slopes_of_a_hit_agree_with_finite_differences():
+    screen, eye_m, direction = Screen(1920, 1080, 0.5, 0.3), np.array([0.1, 0.05, 0.6]), np.array([-0.3, 0.2, -0.9])
+    pose, steps = screen.pose(20), 1e-6 * np.eye(3)
+    differences_px = screen.hit_px(pose, eye_m, direction + steps) - screen.hit_px(pose, eye_m, direction - steps)
+    assert screen.hit_slopes_px(pose, eye_m, direction) == pytest.approx(differences_px / 2e-6, rel=1e-5, abs=1e-3)
+    assert np.isnan(screen.hit_slopes_px(pose, eye_m, -direction)).all()

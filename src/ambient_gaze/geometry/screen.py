@@ -47,8 +47,28 @@ class Screen:
 
     def hit_px(self, pose: Pose, origin_m: Array, directions: Array) -> Array:
         """Where rays (..., 3) in the optical frame meet the plane of the screen at `pose`; NaN for one that doesn't."""
-        start, along = (origin_m - pose.position_m) @ pose.rotation, directions @ pose.rotation
-        with np.errstate(divide="ignore", invalid="ignore"):
-            length_m = -start[..., 2:] / along[..., 2:]
-        length_m = np.where(np.isfinite(length_m) & (length_m > 0), length_m, np.nan)
-        return (start[..., :2] + length_m * along[..., :2]) / self.pixel_m
+        start_m, along = (origin_m - pose.position_m) @ pose.rotation, directions @ pose.rotation
+        return plane_hits_m(start_m, along) / self.pixel_m
+
+    def hit_slopes_px(self, pose: Pose, origin_m: Array, direction: Array) -> Array:
+        """(3, 2): how the `hit_px` of one ray moves with each component of its direction."""
+        start_m, along = (origin_m - pose.position_m) @ pose.rotation, direction @ pose.rotation
+        return plane_slopes_m(start_m, along, pose.rotation) / self.pixel_m
+
+
+def plane_hits_m(starts_m: Array, along: Array) -> Array:
+    """Where rays (..., 3) in a screen's frame meet its plane, as (..., 2); NaN for one that doesn't."""
+    return starts_m[..., :2] + _lengths_to_plane(starts_m, along) * along[..., :2]
+
+
+def plane_slopes_m(starts_m: Array, along: Array, turns: Array) -> Array:
+    """(..., k, 2): how those hits move as the rays' directions change by each of `turns` (..., k, 3)."""
+    lengths, along = _lengths_to_plane(starts_m, along)[..., None], along[..., None, :]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return lengths * (turns[..., :2] - turns[..., 2:] * along[..., :2] / along[..., 2:])
+
+
+def _lengths_to_plane(starts_m: Array, along: Array) -> Array:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        lengths = -starts_m[..., 2:] / along[..., 2:]
+    return np.where(np.isfinite(lengths) & (lengths > 0), lengths, np.nan)

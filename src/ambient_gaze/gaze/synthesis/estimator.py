@@ -70,9 +70,8 @@ class SynthesisEstimator(Estimator):
 
 
 def _on_screen(gaze: Gaze, screen: Screen, pose: Pose) -> Gaze:
-    step = 1e-4
-    point_px, *stepped_px = screen.hit_px(pose, gaze.origin_m, gaze.direction + step * np.eye(4, 3, -1))
-    slopes_px = (stepped_px - point_px) / step
+    point_px = screen.hit_px(pose, gaze.origin_m, gaze.direction)
+    slopes_px = screen.hit_slopes_px(pose, gaze.origin_m, gaze.direction)
     if not np.isfinite(slopes_px).all():
         return gaze
     return replace(gaze, point_px=point_px, covariance_px2=slopes_px.T @ gaze.direction_covariance @ slopes_px)
