@@ -9,11 +9,11 @@ import click
 import cv2
 import numpy as np
 from saliency_scores import describe, scores
+from sklearn.metrics import pairwise_distances_argmin
 
 from ambient_gaze.eyes.crop import crop_eyes
 from ambient_gaze.files.recording import Recording
 from ambient_gaze.files.settings import SourceSettings
-from ambient_gaze.gaze.saliency_gp.aggregation import squared_distances
 from ambient_gaze.gaze.saliency_gp.model import SaliencyGpModel
 from ambient_gaze.gaze.saliency_gp.regression import Process
 from ambient_gaze.gaze.saliency_gp.samples import Samples, eye_vector
@@ -104,7 +104,7 @@ def held_out_errors_deg(viewing):
 def map_scores(viewing):
     """Each fixation is scored on its frame's map, or on the aggregated map of the cluster nearest to its eyes."""
     model = SaliencyGpModel.fit(samples_of(viewing.taught("saliency_gp", range(len(viewing.eyes)))), passes=0)
-    nearest = squared_distances(model.subspace.coefficients(viewing.vectors), model.process.points).argmin(1)
+    nearest = pairwise_distances_argmin(model.subspace.coefficients(viewing.vectors), model.process.points)
     raw = {method: np.array([viewing.maps[method][frame].values for frame in viewing.frames]) for method in METHODS}
     maps = {"thesis map": raw["saliency_gp"], "aggregated": model.maps[nearest], "sharp map": raw["fused"]}
     return {name: scores(values, viewing.points_px / viewing.screen.size_px) for name, values in maps.items()}

@@ -40,6 +40,7 @@ def test_package_xml_names_every_message_package_in_use():
 def test_the_nodes_of_run_start_with_no_arguments_and_use_the_topics_they_declare(ros):
     for name in plan_live({"source": "none"}).nodes:
         node = ros.add(node_class(name))
+        ros.status(name)  # it reports from when its callbacks run
         used = {each.topic_name for each in (*node.subscriptions, *node.publishers)}
         declared = {node.resolve_topic_name(topic.name) for topic in (*node.inputs, *node.outputs)}
         assert used - declared == {"/diagnostics", "/parameter_events"}, name

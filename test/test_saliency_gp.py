@@ -4,8 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from saliency_scenes import FRAME_NS, SCREEN, eyes_looking_at
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 from ambient_gaze.datatypes.maps import SaliencyMap
 from ambient_gaze.eyes.crop import Eyes
@@ -177,9 +175,14 @@ def test_aggregation_is_equation_4_6():
     assert aggregation.probability_maps(points[:1], points, maps)[0] == pytest.approx(expected, abs=1e-4)
 
 
-def reference_process(points, labels, noise):
-    kernel = ConstantKernel(regression.AMPLITUDE) * RBF((2 * regression.KERNEL_FALL) ** -0.5)
-    return GaussianProcessRegressor(kernel, alpha=noise, optimizer=None).fit(points, labels)
+def by_the_thesis(points, labels, noise, asked):
+    """Means (4.12) and variances (4.13), with the kernel of (4.11)."""
+
+    def kernel(first, second):
+        return regression.AMPLITUDE * np.exp(-regression.KERNEL_FALL * ((first[:, None] - second) ** 2).sum(2))
+
+    mixes = kernel(asked, points) @ np.linalg.inv(kernel(points, points) + np.diag(noise))
+    return mixes @ labels, (kernel(asked, asked) - mixes @ kernel(points, asked)).diagonal()
 
 
 def test_one_solve_equals_the_mean_of_a_process_for_each_set_of_draws():
@@ -189,11 +192,11 @@ def test_one_solve_equals_the_mean_of_a_process_for_each_set_of_draws():
     process = regression.Process.fit(points, labels, noise)
     (means, variances), held_out = process.predict(asked), process.held_out(labels, noise)
     for axis in (0, 1):
-        each, deviations = reference_process(points, draws[:, axis], noise[:, axis]).predict(asked, return_std=True)
+        each, expected_variances = by_the_thesis(points, draws[:, axis], noise[:, axis], asked)
         assert means[:, axis] == pytest.approx(each.mean(1))
-        assert variances[:, axis] == pytest.approx(deviations[:, 0] ** 2)
-        rest = reference_process(points[1:], labels[1:, axis], noise[1:, axis]).predict(points[:1], return_std=True)
-        assert [part[0, axis] for part in held_out] == pytest.approx([rest[0][0], rest[1][0] ** 2])
+        assert variances[:, axis] == pytest.approx(expected_variances)
+        rest = by_the_thesis(points[1:], labels[1:, axis], noise[1:, axis], points[:1])
+        assert [part[0, axis] for part in held_out] == pytest.approx([rest[0][0], rest[1][0]])
 
 
 def test_a_map_with_two_peaks_gets_more_noise():

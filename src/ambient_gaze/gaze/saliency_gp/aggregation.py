@@ -4,6 +4,7 @@ The thesis's constants are in the grey levels of its own camera. Here eyes are p
 """
 
 import numpy as np
+from sklearn.metrics import euclidean_distances
 
 from ambient_gaze.arrays import Array
 
@@ -16,10 +17,6 @@ MOST_CLUSTERS = 200
 def fixations(variances: Array) -> Array:
     """A mask of the samples that pass (4.5), whose measure falls as their variance rises."""
     return variances <= np.quantile(variances, FIXATION_SHARE)
-
-
-def squared_distances(first: Array, second: Array) -> Array:
-    return np.maximum((first * first).sum(1)[:, None] + (second * second).sum(1) - 2 * first @ second.T, 0)
 
 
 def cluster(points: Array) -> Array:
@@ -42,7 +39,7 @@ def cluster(points: Array) -> Array:
 
 def probability_maps(means: Array, points: Array, maps: Array) -> Array:
     """(4.6) for each cluster, stretched to [0, 1]. `maps` is (samples, rows, columns)."""
-    distances = squared_distances(means, points)
+    distances = euclidean_distances(means, points, squared=True)
     weights = np.exp(-SIMILARITY_FALL * (distances - distances.min(1, keepdims=True)))  # (4.4), kept from underflow
     # Taking 1/N from each weight takes the mean map, and with it the centre bias, from each sum.
     weights = weights / weights.sum(1, keepdims=True) - 1 / len(points)

@@ -25,6 +25,8 @@ class SaliencyGpModel:
         steady = fixations(samples.variances)
         vectors = samples.vectors[steady].astype(np.float32)
         subspace = Subspace.spanning(vectors[:: 1 + len(vectors) // _SPANNING_SAMPLES], _COMPONENTS)
+        if not len(subspace.basis):  # a frozen camera gives eyes that never differ, and the process needs a dimension
+            subspace = Subspace(subspace.mean, np.zeros_like(subspace.mean)[None])
         spread = np.sqrt(subspace.coefficients(vectors).var(0).sum())
         subspace = Subspace(subspace.mean, subspace.basis / max(spread, 1e-6))
         points = subspace.coefficients(vectors).astype(float)

@@ -6,11 +6,14 @@ Gaze is in map cells from the map's middle, since the process has a mean of zero
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cho_solve
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 from ambient_gaze.arrays import Array
-from ambient_gaze.gaze.saliency_gp.aggregation import squared_distances
 
 AMPLITUDE, KERNEL_FALL = 50.0, 0.15  # α and β of (4.11)
+KERNEL = ConstantKernel(AMPLITUDE) * RBF((2 * KERNEL_FALL) ** -0.5)
 DRAWS = 50  # n_g
 KEPT_SHARE = 0.2  # of each map's cells: sets the τ_s of sampling
 _FEEDBACK_CELLS = 3.0  # how far a label may stand from a sure prediction
@@ -28,22 +31,22 @@ class Process:
     @classmethod
     def fit(cls, points: Array, labels: Array, noise: Array) -> "Process":
         """`labels` and their variances `noise` are (count, 2)."""
-        precisions = np.linalg.inv(kernel(points, points) + noise.T[:, None] * np.eye(len(points)))
-        return cls(points, precisions, np.einsum("aij,ja->ai", precisions, labels))
+        fits = [
+            GaussianProcessRegressor(KERNEL, alpha=noise[:, axis], optimizer=None).fit(points, labels[:, axis])
+            for axis in (0, 1)
+        ]
+        precisions = [cho_solve((fit.L_, True), np.eye(len(points))) for fit in fits]
+        return cls(points, np.array(precisions), np.array([fit.alpha_ for fit in fits]))
 
     def predict(self, points: Array) -> tuple[Array, Array]:
         """Means (4.12) and variances (4.13), each (count, 2)."""
-        alike = kernel(points, self.points)
+        alike = KERNEL(points, self.points)  # the regressors' own `predict` is several times slower for one frame
         return alike @ self.weights.T, np.maximum(AMPLITUDE - (alike @ self.precisions * alike).sum(2).T, 0)
 
     def held_out(self, labels: Array, noise: Array) -> tuple[Array, Array]:
         """What `predict` would give at each training point without its own label (Rasmussen and Williams, 5.12)."""
         variances = 1 / self.precisions.diagonal(axis1=1, axis2=2).T
         return labels - self.weights.T * variances, np.maximum(variances - noise, 0)
-
-
-def kernel(first: Array, second: Array) -> Array:
-    return AMPLITUDE * np.exp(-KERNEL_FALL * squared_distances(first, second))
 
 
 def fit_to_maps(points: Array, maps: Array, passes: int) -> tuple[Process, Array]:
