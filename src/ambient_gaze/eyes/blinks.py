@@ -6,7 +6,9 @@ from ambient_gaze.eyes.crop import Eyes
 from ambient_gaze.eyes.reading import Reading
 
 # Closures above this person's usual one. Chosen on ZJU Eyeblink, as filmed and made smaller, darker and slower.
-SHUT, OPEN_AGAIN = 0.12, 0.04
+SHUT, OPEN_AGAIN = 0.07, 0.04
+NARROWNESS_FACTOR, MOST_FOR_NARROWNESS = 4.0, 0.15  # the closure of narrow eyes wavers more, so they must shut further
+LEAST_OPEN_S = 0.08  # a shorter opening is a flicker within one blink
 USUAL_STEP_PER_S = 0.1
 LONGEST_BLINK_S = 0.5
 # Eyes that cannot be read are shut if their closure is above this, and otherwise covered.
@@ -28,6 +30,7 @@ class BlinkDetector:
     def __init__(self) -> None:
         self._state, self._state_s = EyeState.HIDDEN, 0.0
         self._readable_s = 0.0  # for how long an eye could be read without a break
+        self._open_s = 0.0  # and for how long the lids have been up
         self._usual = 0.0
         self._last: Eyes | None = None
 
@@ -41,7 +44,7 @@ class BlinkDetector:
             self._readable_s += elapsed_s
             state = self._of_readable_eyes(reading.closure, elapsed_s)
         else:
-            self._readable_s = 0.0
+            self._readable_s = self._open_s = 0.0
             state = self._of_unreadable_eyes(reading.closure)
         if state is not self._state:
             self._state, self._state_s = state, 0.0
@@ -56,8 +59,13 @@ class BlinkDetector:
         elif is_blinking and min(self._readable_s, self._state_s) > LONGEST_BLINK_S:
             self._usual = closure  # the eyes are narrow, as in a smile, and not shut
         excess, step = closure - self._usual, USUAL_STEP_PER_S * elapsed_s
-        self._usual += min(max(excess, -5 * step), step)  # lids rest near the widest that they open
-        return EyeState.BLINKING if excess > (OPEN_AGAIN if is_blinking else SHUT) else EyeState.OPEN
+        self._usual += min(max(excess, -2 * step), step)  # lids rest near the widest that they open
+        if not is_blinking:
+            self._open_s = 0.0
+            least_excess = SHUT + min(NARROWNESS_FACTOR * self._usual, MOST_FOR_NARROWNESS)
+            return EyeState.BLINKING if excess > least_excess else EyeState.OPEN
+        self._open_s = self._open_s + elapsed_s if excess < OPEN_AGAIN else 0.0
+        return EyeState.OPEN if self._open_s > LEAST_OPEN_S else EyeState.BLINKING
 
     def _of_unreadable_eyes(self, closure: float) -> EyeState:
         if self._state is EyeState.OPEN:
