@@ -30,17 +30,19 @@ def patched(crop):
     return cv2.ellipse(crop.copy(), (32, 25), (29, 19), 0, 0, 360, 30, -1)
 
 
-def moved_deg(open_eyes, change, sides=(0, 1)):
-    read = EyeNetwork().read
-    return np.degrees([read(changed(eyes, change, sides)).angles_rad - read(eyes).angles_rad for eyes in open_eyes])
-
-
 @pytest.mark.parametrize("side", [0, 1])
 def test_a_covered_eye_is_left_out_and_the_other_is_read(open_eyes, side):
-    readings = [EyeNetwork().read(changed(eyes, patched, [side])) for eyes in open_eyes[::4]]
+    read = EyeNetwork().read
+    readings = [read(changed(eyes, patched, [side])) for eyes in open_eyes]
     assert {tuple(reading.is_read) for reading in readings} == {(side == 1, side == 0)}
     assert max(reading.closure for reading in readings) < 0.15
-    assert np.linalg.norm(moved_deg(open_eyes, patched, [side]), axis=1).mean() < 3.5
+    # One eye alone is off by an angle of its own, which the stated doubt must cover.
+    moved_rad = np.array(
+        [each.angles_rad - read(each_eyes).angles_rad for each, each_eyes in zip(readings, open_eyes, strict=True)]
+    )
+    doubt_rad = np.array([np.hypot(each.deviation_rad, np.linalg.norm(each.basis_rad, axis=1)) for each in readings])
+    assert np.degrees(moved_rad.std(0)).max() < 2.5
+    assert (np.abs(moved_rad) < 2.45 * doubt_rad).all()
 
 
 def test_the_network_doubts_eyes_under_glare(open_eyes):
@@ -52,7 +54,11 @@ def test_the_network_doubts_eyes_under_glare(open_eyes):
 @pytest.mark.parametrize("brighter_side", [-1, 1])
 def test_light_from_one_side_hardly_turns_the_gaze(open_eyes, brighter_side):
     falling_off = np.exp(np.linspace(-0.35, 0.35, EYE_WIDTH_PX, dtype=np.float32) * brighter_side)
-    assert np.abs(moved_deg(open_eyes, lambda crop: crop * falling_off)).mean() < 0.7
+    read = EyeNetwork().read
+    moved_rad = [
+        read(changed(eyes, lambda crop: crop * falling_off)).angles_rad - read(eyes).angles_rad for eyes in open_eyes
+    ]
+    assert np.degrees(np.abs(moved_rad).mean()) < 0.7
 
 
 def states_of(eyes, *stretches):
