@@ -11,6 +11,7 @@ NARROWNESS_FACTOR, MOST_FOR_NARROWNESS = 4.0, 0.15  # the closure of narrow eyes
 LEAST_OPEN_S = 0.08  # a shorter opening is a flicker within one blink
 USUAL_STEP_PER_S = 0.1
 LONGEST_BLINK_S = 0.5
+SHALLOW, LONGEST_SHALLOW_BLINK_S = 0.3, 0.15  # lids that fall no further than this are soon back, if it is a blink
 # Eyes that cannot be read are shut if their closure is above this, and otherwise covered.
 SHUT_AT_FIRST, SHUT_FOR_LONG = 0.3, 0.6
 LONGEST_RETURN_S = 0.3  # a glimpse through dark lenses does not count
@@ -31,13 +32,14 @@ class BlinkDetector:
         self._state, self._state_s = EyeState.HIDDEN, 0.0
         self._readable_s = 0.0  # for how long an eye could be read without a break
         self._open_s = 0.0  # and for how long the lids have been up
-        self._usual = 0.0
+        self._usual = self._deepest = 0.0  # closures: at rest, and in the present blink
         self._last: Eyes | None = None
 
     def update(self, reading: Reading) -> EyeState:
         eyes, last, self._last = reading.eyes, self._last or reading.eyes, reading.eyes
         elapsed_s = min(abs(eyes.stamp_ns - last.stamp_ns) / 1e9, 0.2)
         self._state_s += elapsed_s
+        self._deepest = max(self._deepest * (self._state is EyeState.BLINKING), reading.closure)
         if eyes.surroundings @ last.surroundings < LEAST_LIKENESS:
             self._state, self._state_s = EyeState.HIDDEN, 0.0
         if reading.is_read.any():
@@ -52,12 +54,14 @@ class BlinkDetector:
 
     def _of_readable_eyes(self, closure: float, elapsed_s: float) -> EyeState:
         is_blinking = self._state is EyeState.BLINKING
+        longest_s = LONGEST_BLINK_S if self._deepest > SHALLOW else LONGEST_SHALLOW_BLINK_S
         if self._state is EyeState.HIDDEN:
             if self._readable_s < min(LONGEST_RETURN_S, self._state_s / 2):
                 return EyeState.HIDDEN
             self._usual = closure
-        elif is_blinking and min(self._readable_s, self._state_s) > LONGEST_BLINK_S:
+        elif is_blinking and min(self._readable_s, self._state_s) > longest_s:
             self._usual = closure  # the eyes are narrow, as in a smile, and not shut
+            return EyeState.OPEN
         excess, step = closure - self._usual, USUAL_STEP_PER_S * elapsed_s
         self._usual += min(max(excess, -2 * step), step)  # lids rest near the widest that they open
         if not is_blinking:

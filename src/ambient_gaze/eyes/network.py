@@ -13,8 +13,8 @@ NETWORK_FILE = Path(__file__).with_name("eye_network.tflite")
 # The network works on numbers near one; these take its inputs and outputs to and from their units.
 ANGLE_RAD, BASIS_SCALE, FACING_SCALE, LOG_DEVIATION_OFFSET = 0.3, 0.1, 4.0, -2.5
 UNREADABLE_LOGIT = 1.5  # above this, the network leaves an eye out
-# Real eyes are still read this much too low. It is a compromise between 79 strangers (2.6°) and four people at desks.
-REAL_OFFSET_RAD = np.radians([0.0, 1.5])
+# Real eyes are read too low, and their vertical turns too small. Chosen on 79 strangers and on four people at desks.
+REAL_OFFSET_RAD, REAL_GAIN = np.radians([0.0, 1.8]), np.array([1.0, 1.05])
 _STANDARD_GREY = ((np.arange(256) - MEAN_GREY) / GREY_DEVIATION).astype(np.float32)
 
 
@@ -35,7 +35,7 @@ class EyeNetwork:
         is_read = unreadable_logits < UNREADABLE_LOGIT
         return Reading(
             eyes,
-            angles_rad=ANGLE_RAD * outputs[:2] - REAL_OFFSET_RAD,
+            angles_rad=ANGLE_RAD * REAL_GAIN * outputs[:2] - REAL_OFFSET_RAD,
             deviation_rad=ANGLE_RAD * np.exp(outputs[2:4] + LOG_DEVIATION_OFFSET),
             closure=_closure_of_both(closure_logits, is_read),
             features=features,

@@ -17,8 +17,9 @@ from ambient_gaze.gaze.fused.placement import Placement, placement_jacobian
 from ambient_gaze.gaze.fused.table import Row, Table
 
 # For each axis: the variance of each group of terms, and the share of the network's own variance, before any label.
-UNTAUGHT_VARIANCES = np.array([[1.2, 1, 0.5, 1, 1, 1], [1.2, 1, 0.5, 1, 1, 1]])
-UNTAUGHT_NOISE_SHARE = np.array([1.0, 1.0])
+# Chosen on real people, so that the 95% ellipse holds when they keep looking above or below the camera.
+UNTAUGHT_VARIANCES = np.array([[0.1, 0.5, 0.5, 0.3, 1, 0.6], [0.1, 0.5, 0.5, 0.3, 1, 0.3]])
+UNTAUGHT_NOISE_SHARE = np.array([0.6, 0.6])
 UNFAMILIAR_NOISE_SHARE = 0.15  # of the network's doubt beyond what it had of the samples: no label has measured that
 ROUNDING = 1e-6  # of the features' single precision, which must not make a covariance indefinite
 DOUBT_HOLDS_NS, DOUBT_HOLDS_RAD = 150_000_000, 0.005  # the second is a change in a term, as from a turn of 5°

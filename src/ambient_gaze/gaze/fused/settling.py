@@ -16,11 +16,11 @@ from ambient_gaze.eyes.crop import SURROUNDINGS_SIZE, Eyes, to_angles
 from ambient_gaze.geometry.screen import Screen
 
 # Chosen on real people who look near a camera or at a laptop, also when only their highest or lowest looks are shown.
-OFFSET_RAD = np.radians(4.5)  # the offset's deviation between people
+OFFSET_RAD = np.radians(5.0)  # the offset's deviation between people
 READING_RAD = np.radians([2.0, 2.5])  # how far one place is misread, across and down, the offset aside
 AROUND_CAMERA_RAD = np.radians([12.0, 8.0])  # how widely eyes wander over whatever carries the camera
 ANYWHERE_RAD = np.radians([25.0, 20.0])
-SAME_PLACE_RAD = np.radians(4.0)
+SAME_PLACE_RAD = np.radians(3.0)
 MOST_PLACES = 48
 # Eyes' surroundings mostly correlate by less than the first between people, and by more than the second for one person.
 LIKENESSES = (0.8, 0.9)
