@@ -18,6 +18,7 @@ from ambient_gaze.geometry.screen import Screen
 # Chosen on real people who look near a camera or at a laptop, also when only their highest or lowest looks are shown.
 OFFSET_RAD = np.radians(5.0)  # the offset's deviation between people
 READING_RAD = np.radians([2.0, 2.5])  # how far one place is misread, across and down, the offset aside
+EDGE_RAD = np.radians(3.5)  # the screen's edges are less sharp than that, since a person's gain is unknown too
 AROUND_CAMERA_RAD = np.radians([12.0, 8.0])  # how widely eyes wander over whatever carries the camera
 ANYWHERE_RAD = np.radians([25.0, 20.0])
 SAME_PLACE_RAD = np.radians(3.0)
@@ -26,6 +27,7 @@ MOST_PLACES = 48
 LIKENESSES = (0.8, 0.9)
 
 _OFFSETS_RAD = OFFSET_RAD * np.linspace(-3.5, 3.5, 29)[:, None]
+_EDGE_MIDDLES = np.array([[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]])
 _SHIFTS_RAD = np.radians(np.arange(-40, 41, 2.0))
 
 
@@ -48,7 +50,7 @@ class Settling:
 
     def __init__(self, screen: Screen | None) -> None:
         self._habit = habit = AT_A_SCREEN if screen else AT_A_CAMERA
-        self._corners_m = screen and screen.pose().apply(screen.to_metres(np.array([(0, 0), screen.size_px])))
+        self._edges_m = screen and screen.pose().apply(screen.to_metres(_EDGE_MIDDLES * screen.size_px))
         shifts = habit.attending * _normal(_SHIFTS_RAD, habit.shift_rad)
         shifts += (1 - habit.attending) * _normal(_SHIFTS_RAD, ANYWHERE_RAD[1])
         self._log_prior = np.log(_normal(_OFFSETS_RAD, OFFSET_RAD) * shifts).ravel()
@@ -74,12 +76,12 @@ class Settling:
     def _likelihood(self, eyes: Eyes, angles_rad: Array) -> Array:
         """Of one reading, for each offset and shift."""
         habit, across_rad, down_rad = self._habit, angles_rad[0], angles_rad[1] - _OFFSETS_RAD
-        if self._corners_m is None:
+        if self._edges_m is None:
             on_it = _normal(across_rad, AROUND_CAMERA_RAD[0]) * _normal(down_rad - _SHIFTS_RAD, AROUND_CAMERA_RAD[1])
         else:
-            screen_rad = to_angles((self._corners_m - eyes.head.position_m) @ eyes.axes)
-            on_it = _between(across_rad, screen_rad[:, 0], READING_RAD[0])
-            on_it = on_it * _between(down_rad - _SHIFTS_RAD, screen_rad[:, 1], READING_RAD[1])
+            screen_rad = to_angles((self._edges_m - eyes.head.position_m) @ eyes.axes)
+            on_it = _between(across_rad, screen_rad[:, 0], EDGE_RAD)
+            on_it = on_it * _between(down_rad - _SHIFTS_RAD, screen_rad[:, 1], EDGE_RAD)
         at_lens = _normal(across_rad, READING_RAD[0]) * _normal(down_rad, READING_RAD[1])
         astray = _normal(angles_rad, ANYWHERE_RAD).prod()
         return (1 - habit.at_lens - habit.astray) * on_it + habit.at_lens * at_lens + habit.astray * astray
