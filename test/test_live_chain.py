@@ -14,6 +14,7 @@ from live_chain import CLICKS, TRUTH, Feed, pictures, stamp_of, start_chain
 from sensor_msgs.msg import CompressedImage
 
 from ambient_gaze import sample
+from ambient_gaze.datatypes.head import OWNER, PICTURE
 from ambient_gaze.datatypes.label import Label
 from ambient_gaze.files.camera_info import read_camera
 from ambient_gaze.files.images import image_from_message
@@ -21,7 +22,9 @@ from ambient_gaze.files.screen_file import read_screen
 from ambient_gaze.gaze.profile import read_profile
 from ambient_gaze.geometry.camera import Frame
 from ambient_gaze.pipeline import Pipeline, PipelineSettings
+from ambient_gaze.ros.nodes.attention import AttentionNode
 from ambient_gaze.ros.wire import conversions, messages, topics
+from ambient_gaze.ros.wire.attention_messages import ATTENTION_EVENTS
 from ambient_gaze.ros.wire.label_status import notes_from
 
 SCREEN = read_screen(sample.SCREEN)
@@ -317,3 +320,16 @@ def test_clicks_made_out_of_view_are_a_warning_that_the_window_can_show(ros):
     assert status.level == status.WARN
     assert "does not see the person" in [notes for each in reports if (notes := notes_from(each, "/"))][-1][0]
     assert not any(notes_from(each, "/other") for each in reports)
+
+
+def test_live_a_picture_is_told_as_such_and_attends_to_nothing(ros):
+    start_chain(ros)
+    ros.add(AttentionNode, lost_time_s=60.0)
+    feed, reports = Feed(ros), ros.collect(ATTENTION_EVENTS)
+    for step in range(8):
+        feed.show(0, stamp_ns=stamp_of(10 * step))
+        assert not feed.state.is_alive
+    assert feed.state.person == PICTURE and feed.state.gaze and not reports
+    feed.play(range(80, 110), clicks=False)
+    assert feed.state.person == OWNER and feed.state.is_alive
+    ros.until(lambda: reports)

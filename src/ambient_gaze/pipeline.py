@@ -127,8 +127,9 @@ class GazeChain:
     def _attend(self, frame: CroppedFrame, result: GazeResult) -> Attention | None:
         if self.attention is None:
             return None
-        person = frame.eyes.person if frame.eyes else None
-        return self.attention.process(frame.stamp_ns, result.gaze, result.eye_state, self.stage.screen_pose(), person)
+        person, is_alive = (frame.head.person, frame.head.is_alive) if frame.head else (None, True)
+        screen_pose = self.stage.screen_pose()
+        return self.attention.process(frame.stamp_ns, result.gaze, result.eye_state, screen_pose, person, is_alive)
 
     @cached_property
     def _saliency(self) -> "SaliencyStage":

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from ambient_gaze.datatypes.head import PICTURE
 from ambient_gaze.geometry.pose import Pose
 
 # The ray's axes are x forward, y left and z up. The gaze frame's are the columns: right, down, forward.
@@ -16,4 +17,4 @@ def gaze_frame(ray: Pose) -> Pose:
 
 def person_id(namespace: str, person: int) -> str:
     """TF has no namespaces, so two instances would otherwise both publish `face_0`."""
-    return "_".join([*re.findall(r"\w+", namespace), str(person)])
+    return "_".join([*re.findall(r"\w+", namespace), "picture" if person == PICTURE else str(person)])

@@ -62,11 +62,15 @@ class AttentionStage:
         eye_state: EyeState | None = None,
         screen_pose: Pose | None = None,
         person: int | None = None,
+        is_alive: bool = True,
     ) -> Attention:
         """Call for every frame, also one with no face. `screen_pose` is the estimator's, which learns the tilt.
 
         `person` is the number of the one whose face it is, or None with no face. Nobody inherits another's visit.
+        A face that is not known to be alive may be a picture, which attends to nothing.
         """
+        if not is_alive:
+            gaze = eye_state = None
         if screen_pose is not None and screen_pose is not self._frames.get(SCREEN):
             self.place(SCREEN, screen_pose)
         lost_ns = self._settings.lost_time_s * 1e9

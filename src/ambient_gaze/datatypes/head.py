@@ -6,6 +6,7 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.geometry.pose import Pose
 
 OWNER = 0  # the person of the profile, or the first one seen
+PICTURE = -1  # in place of a person: a face that never changes
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,3 +18,4 @@ class Head:
     actions: Array  # the face model's action parameters
     person: int = OWNER  # another number for each other person
     size: float = 1.0  # of the face, over the average; known only from a given pupil distance
+    is_alive: bool = True  # the face has been seen to change, as no picture of one does

@@ -19,6 +19,7 @@ class GazeState:
     labels_learned: int = 0
     error_deg: float | None = None
     frozen: bool = False
+    is_alive: bool = True
 
     @property
     def blink(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ambient_gaze.arrays import Array
+from ambient_gaze.datatypes.head import PICTURE
 from ambient_gaze.datatypes.label import Label
 from ambient_gaze.gaze.estimator import Estimator
 from ambient_gaze.geometry.pose import Pose, unit
@@ -78,6 +79,8 @@ class Teacher:
         if pairing.fault or pairing.frame is None:
             return pairing.fault or Fate.NO_FRAME
         reading = pairing.lead_up[-1]
+        if reading.eyes.person == PICTURE:
+            return Fate.PICTURE
         if reading.eyes.person != self.person:
             return Fate.OTHER_PERSON
         if heard.fate is None or frozen:  # or else the frame's estimate may stem from labels that were taken back

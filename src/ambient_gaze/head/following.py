@@ -10,9 +10,11 @@ from ambient_gaze.head.detector import Detection
 from ambient_gaze.head.face_reader import Face, FaceReader
 from ambient_gaze.head.head_model import HeadModel
 from ambient_gaze.head.landmarks import Region
+from ambient_gaze.head.person import Person
 from ambient_gaze.head.portraits import Portrait
 from ambient_gaze.head.recognition import SURE, Arrival, Recogniser, Track, evidence_for
 from ambient_gaze.head.search import FaceSearch
+from ambient_gaze.head.stillness import KnownPictures, Stillness
 from ambient_gaze.head.surface import INSIDE
 
 _LEAST_LIKENESS = 0.65  # the correlation of one face's pictures from one measurement to the next
@@ -41,9 +43,24 @@ class Followed:
         return abs(frame.stamp_ns - self.stamp_ns) / 1e9
 
 
+@dataclass(frozen=True, eq=False)
+class _Stay:
+    """One person's time in one place."""
+
+    person: Person
+    state_before: dict[str, Array]  # theirs, to go back to if the face turns out to be a picture
+    stillness: Stillness
+
+
 class Follower:
-    def __init__(self, reader: FaceReader, search: FaceSearch, model: HeadModel, recogniser: Recogniser) -> None:
+    """It passes over the known pictures, as if they were not there."""
+
+    def __init__(
+        self, reader: FaceReader, search: FaceSearch, model: HeadModel, recogniser: Recogniser, pictures: KnownPictures
+    ) -> None:
         self._reader, self._search, self._model, self._recogniser = reader, search, model, recogniser
+        self._pictures = pictures
+        self._stay: _Stay | None = None
         self._last: Followed | None = None
         self._hidden: Followed | None = None  # who was followed until another took their place
         self._glanced_ns = 0
@@ -56,6 +73,7 @@ class Follower:
         found = found or self._find(frame)
         self._searching = found is None
         if found is None:
+            self._stay = self._stay if self.is_expecting_someone(frame) else None
             return None
         if last and found.track.person is last.track.person and last.age_s(frame) < _AT_ONCE_S:
             found.track.resume(last.track)
@@ -65,6 +83,22 @@ class Follower:
         elif last and last.track.person is not found.track.person and last.established:
             self._hidden = self._hidden or last
         return found
+
+    @property
+    def stillness(self) -> Stillness:
+        """That of the face that `follow` last gave."""
+        assert self._stay
+        return self._stay.stillness
+
+    def is_expecting_someone(self, frame: Frame) -> bool:
+        return self._last is not None and self._last.age_s(frame) < _AT_ONCE_S
+
+    def let_go(self) -> None:
+        """The followed face is a picture: go on as if it had never been taken up."""
+        assert self._stay
+        if not self._stay.stillness.has_lived:
+            self._recogniser.take_back(self._stay.person, self._stay.state_before)
+        self._last, self._hidden, self._stay = self._hidden, None, None
 
     def _keep(self, frame: Frame, region: Region, last: Followed) -> Followed | None:
         """The followed person's face where it should be."""
@@ -131,16 +165,25 @@ class Follower:
             )
 
         face, track = found.face, found.track
+        portrait = None
         if track.is_due(frame.stamp_ns) or (learning(track) and track.person.is_new_side(face.bearing)):
             portrait = Portrait.at(face, frame, self._model)
             track = self._recogniser.review(track, portrait, frame.stamp_ns)
-            if learning(track):
-                track.person.remember(portrait)
+        self._note_stay(frame, face, track.person)
+        if portrait and learning(track):
+            track.person.remember(portrait)
         found = Followed(face, track, frame.stamp_ns)
         if track.confirmed:
             track.person.seen_ns = frame.stamp_ns
             track.person.known |= found.established
         return found
+
+    def _note_stay(self, frame: Frame, face: Face, person: Person) -> None:
+        stay, last = self._stay, self._last
+        if stay and last and stay.person is person and _apart(face.region, last.face.region) < _NEARBY:
+            stay.stillness.update(frame, face.region)
+        else:
+            self._stay = _Stay(person, person.state(), Stillness(frame, face.region))
 
     def _arrival(self, frame: Frame, face: Face) -> Arrival:
         last = self._last
@@ -159,11 +202,13 @@ class Follower:
         regions: list[Region] = []
         for detection in sorted(detections, key=lambda detection: -detection.size_px):
             region = Region.of_detection(detection)
-            if all(_apart(region, other) > _SAME_FACE for other in regions):
+            is_new = all(_apart(region, other) > _SAME_FACE for other in regions)
+            if is_new and not self._pictures.cover(frame.image, region):
                 regions.append(region)
         shape = self._reader.mean_shape
         faces = (self._reader.read(frame, region, shape, new=True) for region in regions[:_CANDIDATE_COUNT])
-        return [face for face in faces if face and not self._reader.is_misread(frame, face)]
+        living = (face for face in faces if face and not self._pictures.cover(frame.image, face.region))
+        return [face for face in living if not self._reader.is_misread(frame, face)]
 
     def _refitted(self, frame: Frame, found: Followed) -> Followed:
         """With the person's own shape, now that it is known whose face it is."""

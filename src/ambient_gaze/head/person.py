@@ -20,6 +20,10 @@ class Person:
     def __init__(self, number: int, learner: ShapeLearner) -> None:
         self.number = number
         self.learner = learner
+        self.forget()
+
+    def forget(self) -> None:
+        self.learner.forget()
         self.texture: Texture | None = None
         self.seen_ns: int | None = None  # when they were last followed
         self.portraits: Portrait | None = None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
+from ambient_gaze.arrays import Array
 from ambient_gaze.datatypes.head import OWNER
 from ambient_gaze.head.bundle import ShapeLearner
 from ambient_gaze.head.person import Person
@@ -87,6 +88,14 @@ class Recogniser:
         person = Person(self._last_number, self._new_learner())
         self._strangers = [*self._strangers[1 - _STRANGER_COUNT :], person]
         return Track(person, stamp_ns, stamp_ns, 0.0, confirmed=True)
+
+    def take_back(self, person: Person, state: dict[str, Array]) -> None:
+        """Undo what was learned of a person since this state of theirs. With none, they were never met."""
+        person.forget()
+        if state:
+            person.restore(state)
+        else:
+            self._strangers = [other for other in self._strangers if other is not person]
 
     def review(self, track: Track, portrait: Portrait, stamp_ns: int) -> Track:
         """The first portrait of a face is often poor: go on checking, and return another track if it was wrong."""

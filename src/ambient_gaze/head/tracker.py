@@ -22,6 +22,7 @@ from ambient_gaze.head.particle.method import ParticleMethod
 from ambient_gaze.head.recognition import Recogniser, Track
 from ambient_gaze.head.search import FaceSearch
 from ambient_gaze.head.settings import HeadSettings
+from ambient_gaze.head.stillness import KnownPictures
 
 _SHORTEST_INTERVAL_S = 0.008  # frames that are stamped in a burst must not imply a huge speed
 _LONGEST_INTERVAL_S = 0.5  # between frames, beyond which the motion so far says nothing
@@ -70,7 +71,7 @@ class HeadTracker:
         return self._orientation.advice
 
     def track(self, frame: Frame) -> Head | None:
-        """The followed person's head, or None if no face can be made out."""
+        """The followed person's head; with nobody there, that of a picture; or None if no face can be made out."""
         measurement, method = self._measurement, self._method
         interval_s = (frame.stamp_ns - self._stamp_ns) / 1e9
         self._stamp_ns = frame.stamp_ns
@@ -78,11 +79,17 @@ class HeadTracker:
         steady = flowing and method.follow(frame, max(interval_s, _SHORTEST_INTERVAL_S))
         if measurement is None or not steady or frame.stamp_ns - measurement.stamp_ns >= method.measuring_period_ns:
             self._measurement = measurement = self._measure(frame, flowing, steady)
-            self._orientation.update(frame, method.pose if measurement else None)
             if measurement is None:
-                return None
+                return self._picture_or_none(frame)
+            self._orientation.update(frame, method.pose)
             self._learn_shape(measurement)
-        return self._report(frame, measurement)
+        head, stillness = self._report(frame, measurement), self._follower.stillness
+        if not stillness.is_picture:
+            return head
+        self._pictures.add(stillness.patch, head)
+        self._follower.let_go()
+        self._measurement = None
+        return self._pictures.head_in(frame)
 
     def finish(self) -> None:
         """Wait for the fit of the owner's shape that is under way."""
@@ -93,7 +100,8 @@ class HeadTracker:
         self._recogniser = Recogniser(
             lambda: ShapeLearner(self._model.landmarks, _SHAPE_PRIOR, self._live, _SHAPE_PACE)
         )
-        self._follower = Follower(self._reader, self._search, self._model, self._recogniser)
+        self._pictures = KnownPictures()
+        self._follower = Follower(self._reader, self._search, self._model, self._recogniser, self._pictures)
         self._measurement = None
         self._stamp_ns = 0
 
@@ -122,6 +130,11 @@ class HeadTracker:
         carriers_px = np.c_[frame.camera.project(method.pose.apply(_CARRIERS_M)), np.ones(3)]
         weights = np.c_[face.landmarks.points_px, np.ones(len(face.landmarks.points_px))] @ np.linalg.inv(carriers_px)
         return _Measurement(frame.stamp_ns, face, track, weights, method.covariance(face))
+
+    def _picture_or_none(self, frame: Frame) -> Head | None:
+        picture = self._pictures.head_in(frame)
+        self._orientation.update(frame, picture.pose if picture else None)
+        return None if self._follower.is_expecting_someone(frame) else picture
 
     def _landmarks_px(self, frame: Frame, measurement: _Measurement) -> Array:
         return measurement.weights @ frame.camera.project(self._method.pose.apply(_CARRIERS_M))
@@ -156,6 +169,7 @@ class HeadTracker:
             self._method.actions,
             person,
             scale,
+            self._follower.stillness.has_changed,
         )
 
 

@@ -22,6 +22,7 @@ _CAUSES = {
     Fate.OTHER_COORDINATES: "display scaling, or another origin than the screen's top left",
     Fate.NO_FRAME: "the camera stalls, or the stamps are on a clock that cannot be matched to the camera's",
     Fate.AFTER_THE_END: "the table's times are on another clock, or not in seconds",
+    Fate.PICTURE: "the only face in view never changes, so it is a photograph or the camera is frozen",
     Fate.NO_FACE: "the camera does not see the person who makes them",
     Fate.BLINK: "the eyes look shut; check the light, and that the camera is not far above them",
     Fate.EYES_HIDDEN: "the eyes are hidden, as by sunglasses or glare",

@@ -24,6 +24,7 @@ class Fate(Enum):
     NO_FACE = "with no face"
     BLINK = "in a blink"
     EYES_HIDDEN = "with hidden eyes"
+    PICTURE = "with only a picture in view"
     OTHER_PERSON = "from another person"
     DECLINED = "of no use to the method"
     AFTER_THE_END = "after the last frame"

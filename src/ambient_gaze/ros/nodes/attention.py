@@ -69,7 +69,9 @@ class AttentionNode(StageNode):
             self._began_ns = state.stamp_ns
         self._state, self._heard_ns = state, self.now_ns()
         self._check_frames(state.stamp_ns - self._began_ns)
-        attention = self._stage.process(state.stamp_ns, state.gaze, state.eye_state, self._screen_pose, state.person)
+        attention = self._stage.process(
+            state.stamp_ns, state.gaze, state.eye_state, self._screen_pose, state.person, state.is_alive
+        )
         self._report_attention(attention, attention.events)
         if self.has_subscribers(STATE):
             self.publish(STATE, wire.state_message(attention, message.header))

@@ -127,10 +127,10 @@ class GazeEstimatorNode(StageNode):
             self.problems["screen"] = str(error)
         else:
             self.problems.pop("screen", None)
-            self._publish(eyes, result, crops.header)
+            self._publish(eyes, result, crops.header, is_alive=bool(state.get("alive", True)))
             self._eye_state, self._seen_s = result.eye_state, time.monotonic()
 
-    def _publish(self, eyes: Eyes, result: GazeResult, header: Header) -> None:
+    def _publish(self, eyes: Eyes, result: GazeResult, header: Header, is_alive: bool) -> None:
         stage, gaze = self._stage, result.gaze
         if gaze and stage.screen and gaze.point_px is not None and gaze.covariance_px2 is not None:
             pixels = Header(stamp=header.stamp, frame_id=topics.PIXEL_FRAME)
@@ -144,7 +144,7 @@ class GazeEstimatorNode(StageNode):
             self.publish(topics.GAZE_RAY, conversions.ray_message(gaze, eyes.head, header))
         if self.has_subscribers(topics.GAZE_STATE):
             seen = (eyes.stamp_ns, header.frame_id, gaze, result.eye_state, result.closure, eyes.person)
-            state = GazeState(*seen, stage.labels_learned, stage.error_deg, stage.frozen)
+            state = GazeState(*seen, stage.labels_learned, stage.error_deg, stage.frozen, is_alive)
             self.publish(topics.GAZE_STATE, conversions.gaze_state_message(state))
 
     def _share_screen_pose(self) -> None:

@@ -75,7 +75,7 @@ class HeadTrackerNode(StageNode):
             self._size = head.size
             self.publish(HEAD_SIZE, Float64(data=float(head.size)))
         actions = {f"action_{index}": value for index, value in enumerate(head.actions)}
-        state = {"person": head.person, "frozen": self._tracker.frozen, **actions}
+        state = {"person": head.person, "frozen": self._tracker.frozen, **actions, "alive": head.is_alive}
         self.publish(HEAD_POSE, messages.uncertain_pose_message(head.pose, head.covariance, message.header))
         self.publish(HEAD_STATE, messages.numbers_message(state, message.header))
         if self.has_subscribers(LANDMARKS):

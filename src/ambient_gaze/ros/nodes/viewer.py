@@ -11,7 +11,7 @@ from std_msgs.msg import String
 
 from ambient_gaze.arrays import Array
 from ambient_gaze.bringup.settings import ViewerSettings
-from ambient_gaze.datatypes.head import OWNER
+from ambient_gaze.datatypes.head import OWNER, PICTURE
 from ambient_gaze.datatypes.label import Label
 from ambient_gaze.desktop.monitors import find_monitor
 from ambient_gaze.desktop.window import Window
@@ -100,6 +100,8 @@ def _status(glimpse: Glimpse | None) -> str:
         return "Waiting for the camera"
     if glimpse.state is None:
         return "No face"
+    if glimpse.state.person == PICTURE:
+        return "Only a picture of a face"
     if glimpse.state.eyes_hidden:
         return "Eyes hidden"
     if glimpse.state.person != OWNER:

@@ -5,6 +5,7 @@ from typing import Any
 from sensor_msgs.msg import Image
 
 from ambient_gaze.bringup.settings import CameraInputSettings
+from ambient_gaze.datatypes.head import PICTURE
 from ambient_gaze.drawing import pen
 from ambient_gaze.ros.parts.glimpses import GLIMPSE_TOPICS, Glimpse, GlimpseInput
 from ambient_gaze.ros.runtime.base import StageNode
@@ -38,6 +39,8 @@ class VisualiserNode(StageNode):
     def _on_glimpse(self, glimpse: Glimpse) -> None:
         image, state = glimpse.annotated, glimpse.state
         words = "no face" if state is None else f"person {state.person}, {state.labels_learned} labels learned"
+        if state and state.person == PICTURE:
+            words = "a picture"
         if state and state.blink:
             words += ", blink"
         if state and state.eyes_hidden:

@@ -37,7 +37,7 @@ def gaze_state_message(state: GazeState) -> JointState:
         numbers.update(zip(_RAY_NAMES, [*gaze.origin_m, *gaze.direction, *gaze.direction_covariance.flat], strict=True))
         if gaze.point_px is not None and gaze.covariance_px2 is not None:
             numbers.update(zip(_POINT_NAMES, [*gaze.point_px, *gaze.covariance_px2.flat], strict=True))
-    numbers["eyes_hidden"] = state.eyes_hidden
+    numbers["eyes_hidden"], numbers["alive"] = state.eyes_hidden, state.is_alive
     known = {name: value for name, value in numbers.items() if value is not None}
     return messages.numbers_message(known, messages.header(state.stamp_ns, state.frame_id))
 
@@ -54,7 +54,8 @@ def gaze_state_from(message: JointState) -> GazeState:
     closure, error_deg = numbers.get("closure", 0.0), numbers.get("error_deg")
     frame_id = message.header.frame_id
     eye_state = EyeState.HIDDEN if numbers.get("eyes_hidden") else EyeState.BLINKING if blink else EyeState.OPEN
-    return GazeState(stamp_ns, frame_id, gaze, eye_state, closure, person, learned, error_deg, bool(frozen))
+    is_alive = bool(numbers.get("alive", True))
+    return GazeState(stamp_ns, frame_id, gaze, eye_state, closure, person, learned, error_deg, bool(frozen), is_alive)
 
 
 def ray_message(gaze: Gaze, head: Pose, header: Header) -> PoseStamped:

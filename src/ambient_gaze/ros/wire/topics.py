@@ -39,7 +39,11 @@ PLAYBACK = Topic(
     EVENTS,
 )
 HEAD_POSE = Topic("head/pose", PoseWithCovarianceStamped, "The head in the optical frame.")
-HEAD_STATE = Topic("head/state", JointState, "`person` (0 is the owner), `frozen`, and the facial actions.")
+HEAD_STATE = Topic(
+    "head/state",
+    JointState,
+    "`person` (0 is the owner, -1 a picture), `frozen`, the facial actions, and `alive` once the face has changed.",
+)
 NO_FACE = Topic("head/no_face", Header, "The header of each frame in which there is no face.")
 LANDMARKS = Topic("head/landmarks", PointCloud2, "The face's landmarks: x and y in image pixels.")
 FACE = Topic("head/face", Float64MultiArray, "The owner's face shape, on its way to the profile.", LATCHED)
@@ -63,7 +67,7 @@ GAZE_RAY = Topic("gaze/ray", PoseStamped, "From between the eyes, x along the ga
 GAZE_STATE = Topic(
     "gaze/state",
     JointState,
-    "For each frame with a face: `blink`, `eyes_hidden`, `closure`, `person`, `frozen`, `labels_learned`, "
+    "For each frame with a face: `blink`, `eyes_hidden`, `closure`, `person`, `alive`, `frozen`, `labels_learned`, "
     "`error_deg`, and the ray and point with their covariances.",
 )
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, "Each node's state, once a second.", EVENTS)
