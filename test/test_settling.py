@@ -9,7 +9,7 @@ from ambient_gaze.gaze.fused.settling import Settling
 from ambient_gaze.geometry.pose import FACING_CAMERA, Pose
 from ambient_gaze.geometry.screen import Screen
 
-OFFSET_DEG, NOISE_DEG = 5.0, 1.5
+OFFSET_DEG, NOISE_DEG = 4.7, 1.5
 SCREEN, HEAD = Screen(1920, 1080, 0.44, 0.27), Pose(FACING_CAMERA, np.array([0, 0, 0.6]))
 SCREEN_DEG = np.array([[-20.0, 1.0], [20.0, 24.0]])  # its corners, as that head sees them
 FACE, ANOTHER_FACE = (

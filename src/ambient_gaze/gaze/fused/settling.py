@@ -16,7 +16,7 @@ from ambient_gaze.eyes.crop import SURROUNDINGS_SIZE, Eyes, to_angles
 from ambient_gaze.geometry.screen import Screen
 
 # Chosen on real people who look near a camera or at a laptop, also when only their highest or lowest looks are shown.
-OFFSET_RAD = np.radians(5.0)  # the offset's deviation between people
+OFFSET_RAD = np.radians(4.7)  # the offset's deviation between people
 READING_RAD = np.radians([2.0, 2.5])  # how far one place is misread, across and down, the offset aside
 EDGE_RAD = np.radians(3.5)  # the screen's edges are less sharp than that, since a person's gain is unknown too
 AROUND_CAMERA_RAD = np.radians([12.0, 8.0])  # how widely eyes wander over whatever carries the camera
@@ -28,7 +28,7 @@ LIKENESSES = (0.8, 0.9)
 
 _OFFSETS_RAD = OFFSET_RAD * np.linspace(-3.5, 3.5, 29)[:, None]
 _EDGE_MIDDLES = np.array([[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]])
-_SHIFTS_RAD = np.radians(np.arange(-40, 41, 2.0))
+_SHIFTS_RAD = np.radians(np.arange(-40, 51, 2.0))
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,13 @@ class Habit:
     shift_rad: float  # how far from it their looks centre even so
     at_lens: float  # the share of looks that go to the camera itself
     astray: float  # and the share that go anywhere
+    most_offset_rad: float  # bounds the harm to someone whose looks all lie a little above or below it
 
 
-AT_A_SCREEN = Habit(attending=0.85, shift_rad=np.radians(2.0), at_lens=0.02, astray=0.15)
-AT_A_CAMERA = Habit(attending=0.5, shift_rad=np.radians(3.0), at_lens=0.1, astray=0.15)
+AT_A_SCREEN = Habit(
+    attending=0.85, shift_rad=np.radians(2.0), at_lens=0.02, astray=0.15, most_offset_rad=np.radians(10)
+)
+AT_A_CAMERA = Habit(attending=0.6, shift_rad=np.radians(3.0), at_lens=0.1, astray=0.15, most_offset_rad=np.radians(4.5))
 
 
 class Settling:
@@ -52,7 +55,7 @@ class Settling:
         self._habit = habit = AT_A_SCREEN if screen else AT_A_CAMERA
         self._edges_m = screen and screen.pose().apply(screen.to_metres(_EDGE_MIDDLES * screen.size_px))
         shifts = habit.attending * _normal(_SHIFTS_RAD, habit.shift_rad)
-        shifts += (1 - habit.attending) * _normal(_SHIFTS_RAD, ANYWHERE_RAD[1])
+        shifts += (1 - habit.attending) / np.ptp(_SHIFTS_RAD)
         self._log_prior = np.log(_normal(_OFFSETS_RAD, OFFSET_RAD) * shifts).ravel()
         # One row for each place that was looked at. The oldest is written over.
         self._angles_rad = np.zeros((MOST_PLACES, 2))
@@ -71,7 +74,8 @@ class Settling:
             self._log_likelihoods[row] = np.log(self._likelihood(eyes, angles_rad)).ravel()
         log_posterior = self._log_prior + weights @ self._log_likelihoods
         chances = np.exp(log_posterior - log_posterior.max()).reshape(len(_OFFSETS_RAD), -1).sum(1)
-        return float(chances @ _OFFSETS_RAD[:, 0] / chances.sum())
+        mean_rad, most_rad = float(chances @ _OFFSETS_RAD[:, 0] / chances.sum()), self._habit.most_offset_rad
+        return min(max(mean_rad, -most_rad), most_rad)
 
     def _likelihood(self, eyes: Eyes, angles_rad: Array) -> Array:
         """Of one reading, for each offset and shift."""
