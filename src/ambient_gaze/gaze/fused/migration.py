@@ -14,7 +14,7 @@ from ambient_gaze.gaze.learner import stored
 
 PIXELS_SHAPE = (16, 43)  # rows and columns 1, 4, 7... of the crops, after a blur of 2 px
 PIXELS_SCALE = (PIXELS_SHAPE[0] * PIXELS_SHAPE[1]) ** -0.5 / GREY_DEVIATION
-BLUR_PX, CORRELATION_PX, ROUNDING_SHARE = 2.0, 6.0, 1e-3
+BLUR_PX, CORRELATION_PX, ROUNDING_SHARE = 2.0, 6.0, 1e-4
 FACING_TERM, FACING_SCALE = 6, 0.06  # each axis's row of `terms` holds the face's turn along that axis
 
 
