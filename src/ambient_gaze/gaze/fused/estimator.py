@@ -97,7 +97,9 @@ class FusedEstimator(Estimator):
 
     def restore(self, state: Mapping[str, Array]) -> None:
         if is_format_1(state):
-            self._start_from(Model.restored(migrated(state), self.screen, self._read).refitted(FINAL_ROUNDS))
+            self._start_from(
+                Model.restored(migrated(state, self._read), self.screen, self._read).refitted(FINAL_ROUNDS)
+            )
         else:
             self._start_from(Model.restored(state, self.screen, self._read))
 
