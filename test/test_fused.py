@@ -218,6 +218,7 @@ def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
         trends = features[axis] @ features[axis, :15].T
         parts = {name: both["terms"][:, axis, part] for name, part in GROUPS.items()}
         parts |= {name: features[axis][:, view] for name, view in VIEWS.items()}
+        parts["asymmetry"] = features[1 - axis]
         parts["trends"] = trends * np.linalg.norm(features[axis, :15]) / np.linalg.norm(trends[:15])
         inputs = np.hstack([part * variances[name] ** 0.5 for name, part in parts.items()])
         misses = (posterior.label_angles_rad - samples["angles_rad"])[:, axis]

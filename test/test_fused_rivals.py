@@ -37,7 +37,9 @@ def test_honest_labels_at_the_stated_desk_give_no_findings():
     assert not findings.misses_far_exceed_doubt
 
 
-@pytest.mark.parametrize("eyes_px", [None, [1000, 550]], ids=["roaming", "held 8 degrees away"])
+@pytest.mark.parametrize(
+    "eyes_px", [None, [1000, 550], [560, 400]], ids=["roaming", "8 degrees away", "3.5 degrees away"]
+)
 def test_one_button_pressed_with_the_eyes_elsewhere_neither_spoils_nor_displaces_a_profile(eyes_px, monkeypatch):
     monkeypatch.setattr(thinning, "MOST_SAMPLES", 40)
     gazer = Gazer()

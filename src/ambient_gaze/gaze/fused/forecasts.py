@@ -13,10 +13,9 @@ from ambient_gaze.gaze.fused.table import Row, Table
 
 # Chosen on the real recordings, with their own labels and with wrong ones.
 DEGREES_OF_FREEDOM, _STUDENT_PEAK = 4, 0.375
-LIDS_MISLEAD = 0.15  # the share of labels for which the vertical reading says nothing
-NOISE_SHARE, LEAST_NOISE_SHARE, MOST_NOISE_SHARE = 0.5, 0.01, 6.0  # of the network's variance
+LIDS_MISLEAD = 0.2  # the share of labels for which the vertical reading says nothing
+NOISE_SHARE, LEAST_NOISE_SHARE, MOST_NOISE_SHARE = 1.0, 0.01, 6.0  # of the network's variance
 FEWEST_COUNTED, MOST_COUNTED = 3, 16  # labels over which that share is averaged
-ORDINARY_SURPRISE = 4.6  # chi-squared, exceeded by one honest label in ten
 _TERMS = GROUPS["basis"].start
 
 
@@ -45,18 +44,19 @@ class Forecasts:
     def chosen(self, which: Array) -> "Forecasts":
         return Forecasts(*(column[which] for column in vars(self).values()))
 
-    def log_odds(self, solid_angles: Array, is_repeat: bool) -> Array:
+    def log_odds(self, solid_angles: Array, excused_surprise: float | None) -> Array:
         """How much likelier the label is if it was looked at than if it fell anywhere in its solid angle.
 
-        Anyone could predict a repeated place, so a repeat can count against a filter, and never for it.
+        Anyone could predict a repeated place, so a repeat can count against a filter, and never for it. It counts
+        as far as its chi-squared exceeds `excused_surprise`, which is None for a new place.
         """
         across, down = _student(self.off_rad**2 / self.variance_rad2).T
         deviations_rad = np.sqrt(self.variance_rad2)
         down_by_chance = np.minimum(deviations_rad[:, 1] / np.sqrt(solid_angles + 1e-9) / _STUDENT_PEAK, 1)
         fit = across * ((1 - LIDS_MISLEAD) * down + LIDS_MISLEAD * down_by_chance)
         odds = fit * solid_angles * _STUDENT_PEAK**2 / deviations_rad.prod(1)
-        if is_repeat:
-            odds = np.minimum(np.minimum(odds, fit / _student(ORDINARY_SURPRISE)), 1)
+        if excused_surprise:
+            odds = np.minimum(np.minimum(odds, fit / _student(excused_surprise)), 1)
         return np.log(odds + 1e-30)
 
 

@@ -11,19 +11,30 @@ from ambient_gaze.gaze.fused.table import Row, Table
 AMPLITUDES = {
     "offset": (2.0, 1.0),
     "gain": (4.0, 1.2),
-    "bend": (0.5, 1.2),
-    "pose": (1.0, 1.2),
+    "bend": (1.0, 1.2),
+    "pose": (2.0, 1.2),
     "one_eye": (1.0, 0.5),
-    "basis": (0.5, 1.2),
+    "basis": (1.0, 1.2),
     "shading": (0.025, 1.3),
     "edges": (0.06, 1.3),
     "trends": (0.06, 1.3),
+    "asymmetry": (0.01, 1.3),
     "drift": (1.0, 2.0),
     "noise": (0.12, 1.0),  # as a share of the network's own variance
 }
 USUAL_VARIANCES, LOG_DEVIATIONS = np.transpose(list(AMPLITUDES.values()))
 # A saliency map fits many wrong models too, so what rests on watching is held closer to the network, by these factors.
-CAUTION = {"offset": 0.5, "gain": 0.12, "bend": 0.2, "shading": 0.3, "edges": 0.15, "trends": 0.1}
+CAUTION = {
+    "offset": 0.5,
+    "gain": 0.12,
+    "bend": 0.1,
+    "pose": 0.5,
+    "basis": 0.5,
+    "shading": 0.3,
+    "edges": 0.15,
+    "trends": 0.1,
+    "asymmetry": 0.1,
+}
 USUAL_NOISE_RAD2 = np.radians(2.0) ** 2
 GROUP_OF_TERM = np.concatenate([np.full(part.stop - part.start, index) for index, part in enumerate(GROUPS.values())])
 SLOPES_CHANGE = 0.4  # a move is mostly an offset; the gain and the pose's terms change less, for their size
@@ -42,7 +53,8 @@ class Kernel:
         both = grams[0] + grams[1]
         self._trend_scale = np.sqrt(np.einsum("ann->a", both) / (np.square(both).sum((1, 2)) + 1e-12))[:, None]
         self._along_samples = self._trend_scale[..., None] * both
-        self._grams = np.array([*grams, _gram(self._along_samples)], float)
+        # Two eyes are never quite alike, least of all in glare, so each axis also has a little of the other's features.
+        self._grams = np.array([*grams, _gram(self._along_samples), both[::-1]], float)
         self.noise_rad2 = samples["noise_rad2"].T
         caution = np.array([CAUTION.get(name, 1.0) for name in AMPLITUDES])
         self.usual_variances = np.tile(USUAL_VARIANCES * caution ** samples["watched"].mean(), (2, 1))
@@ -73,9 +85,11 @@ class Kernel:
         """A frame's likeness (2, n) to each sample, and (2,) to itself, without the noise."""
         weighted = terms * variances[:, GROUP_OF_TERM]
         of_views = [_times(self._features[..., view], features[:, view]) for view in VIEWS.values()]
-        along_samples = self._trend_scale * sum(of_views)
-        likenesses = np.array([*of_views, _times(self._along_samples, along_samples)])
-        owns = [(each**2).sum(1) for each in (*(features[:, view] for view in VIEWS.values()), along_samples)]
+        both = np.sum(of_views, axis=0)
+        along_samples = self._trend_scale * both
+        likenesses = np.array([*of_views, _times(self._along_samples, along_samples), both[::-1]])
+        parts = [*(features[:, view] for view in VIEWS.values()), along_samples, features[::-1]]
+        owns = [(part**2).sum(1) for part in parts]
         of_appearance = variances[:, _APPEARANCE].T
         return (
             _times(self._terms, weighted) + (of_appearance[..., None] * likenesses).sum(0),
@@ -83,14 +97,19 @@ class Kernel:
         )
 
     def weights_of_features(self, weights: Array, variances: Array) -> tuple[Array, Array]:
-        """Weights (2, n) on the likeness to the samples, as weights on a frame's terms and on its `features`."""
-        *of_views, of_trends = variances[:, _APPEARANCE].T[..., None] * weights
+        """Weights (2, n) on the likeness to the samples, as weights on a frame's terms and on its `features`.
+
+        The second are (2, 2, features): for each axis's own features, and then for the other's.
+        """
+        *of_views, of_trends, of_asymmetry = variances[:, _APPEARANCE].T[..., None] * weights
         of_trends = self._trend_scale * _times(self._along_samples, of_trends)
         of_features = [
             _times(self._features[..., view].transpose(0, 2, 1), of_view + of_trends)
             for view, of_view in zip(VIEWS.values(), of_views, strict=True)
         ]
-        return variances[:, GROUP_OF_TERM] * _times(self._terms.transpose(0, 2, 1), weights), np.hstack(of_features)
+        of_others = _times(self._features[::-1].transpose(0, 2, 1), of_asymmetry)
+        of_terms = variances[:, GROUP_OF_TERM] * _times(self._terms.transpose(0, 2, 1), weights)
+        return of_terms, np.array([np.hstack(of_features), of_others])
 
     def traces(self, matrices: Array) -> Array:
         """(2, amplitudes): the trace of each part at unit variance, times symmetric `matrices` (2, n, n)."""

@@ -106,7 +106,8 @@ class Posterior(Prior):
         features = self._kernel.features(row)
         if self._doubt is None or not self._doubt.holds_for(row):
             self._doubt = self._doubt_of(row, features)
-        correction_rad = (row["terms"] * self._term_weights).sum(1) + (self._feature_weights * features).sum(1)
+        of_appearance_rad = (self._feature_weights * [features, features[::-1]]).sum((0, 2))
+        correction_rad = (row["terms"] * self._term_weights).sum(1) + of_appearance_rad
         unfamiliar_rad2 = UNFAMILIAR_NOISE_SHARE * np.maximum(row["noise_rad2"] - self._familiar_noise_rad2, 0)
         return Prediction(
             as_with_both_eyes_rad(row, self._one_eye_shifts_rad) + correction_rad,

@@ -29,9 +29,11 @@ class Verdict(IntEnum):
 MOVE, OTHER_DESK, GOING_BLIND, LOOKING_AGAIN, BLIND_AT_FIRST = 0.01, 0.001, 0.003, 0.005, 0.02
 STRAY = 0.1  # for any kind of label, since a frame that the network misreads altogether looks the same
 # Good labels that are thrown away cost more than bad ones that are kept, so each new place counts against blindness.
-BENEFIT_OF_THE_DOUBT = 0.65
+BENEFIT_OF_THE_DOUBT = 0.55
 PLACES_FOR_A_CHANGE = 3  # an account of a move or of another desk cannot lead until it has foretold this many
-SAME_PLACE_RAD, PLACES_REMEMBERED = np.radians(3.0), 3
+SAME_PLACE_RAD, SAME_SPOT_RAD, PLACES_REMEMBERED = np.radians(3.0), np.radians(1.0), 3
+# Chi-squared: the very same spot is probably a button, and is held to more than a target that creeps along.
+SPOT_SURPRISE, PLACE_SURPRISE = 3.5, 9.0
 FITTING_LOG_ODDS = -1.0  # of a repeat that fits the eyes
 TARGETS_SOLID_ANGLE = 0.6  # over which 3D targets lie
 MOST_VARIANTS, HOPELESS_LOG_ODDS, TELLING_VERDICTS = 32, 17.0, 3
@@ -42,6 +44,7 @@ class Rivals:
     desks: Desks
     accounts: Table  # a row for each, with its filter; the leader first
     places_m: Array  # (k, 3): the latest labels that were not repeats, at the stated desk
+    latest_m: Array  # (k, 3): the latest of all
     extent: Extent
 
     @classmethod
@@ -55,7 +58,7 @@ class Rivals:
             "verdicts": np.zeros((count, 0), np.int8),
             "desks": np.zeros((count, 0), np.int16),
         }
-        return cls(desks, accounts, np.zeros((0, 3)), Extent())
+        return cls(desks, accounts, np.zeros((0, 3)), np.zeros((0, 3)), Extent())
 
     @property
     def leader(self) -> Row:
@@ -78,23 +81,25 @@ class Rivals:
         points_m, solid_angles, extent = self._label_at_each_desk(sample)
         offsets_m = points_m - sample["position_m"]
         misses_rad = to_angles(offsets_m @ sample["axes"]) + sample["pull_rad"] - sample["angles_rad"]
-        nearness = unit(self.places_m - sample["position_m"]) @ unit(offsets_m[0])
-        is_repeat = bool((nearness > np.cos(SAME_PLACE_RAD)).any())
+        is_repeat = _is_within(SAME_PLACE_RAD, offsets_m[0], self.places_m - sample["position_m"])
+        is_same_spot = _is_within(SAME_SPOT_RAD, offsets_m[0], self.latest_m - sample["position_m"])
+        excused_surprise = (SPOT_SURPRISE if is_same_spot else PLACE_SURPRISE) if is_repeat else None
 
         ways = self._ways_to_go_on(may_change=not is_repeat and self.accounts["verdicts"].size > 0)
         parents, desks = ways.pop("parent"), ways["desk"]
         forecasts = forecast(self.accounts, parents, ways["verdict"] == Verdict.MOVED, sample, misses_rad[desks])
-        ways = _scored(ways, forecasts.log_odds(solid_angles[desks], is_repeat), is_repeat)
+        ways = _scored(ways, forecasts.log_odds(solid_angles[desks], excused_surprise), is_repeat)
         if extent is not self.extent:
             news = self.desks.log_odds_of_extent(extent) - self.desks.log_odds_of_extent(self.extent)
             ways["log_chance"] += news[desks]
 
         kept = _likeliest(ways, self.accounts["verdicts"][parents, -TELLING_VERDICTS:])
         accounts = _gone_on(select(self.accounts, parents[kept]), select(ways, kept))
+        places_m, latest_m = (np.r_[each, points_m[:1]][-PLACES_REMEMBERED:] for each in (self.places_m, self.latest_m))
         if is_repeat:
-            return Rivals(self.desks, accounts, self.places_m, extent)
+            return Rivals(self.desks, accounts, self.places_m, latest_m, extent)
         accounts |= updated(accounts, forecasts.chosen(kept), learns=ways["verdict"][kept] <= Verdict.MOVED)
-        return Rivals(self.desks, accounts, np.r_[self.places_m, points_m[:1]][-PLACES_REMEMBERED:], extent)
+        return Rivals(self.desks, accounts, places_m, latest_m, extent)
 
     def _label_at_each_desk(self, sample: Row) -> tuple[Array, Array, Extent]:
         """Its points and their solid angles, and the labels' extent with it."""
@@ -127,6 +132,10 @@ class Rivals:
             "parent": np.zeros_like(desks),
         }
         return join(ways, changes)
+
+
+def _is_within(angle_rad: float, offset_m: Array, others_m: Array) -> bool:
+    return bool((unit(others_m) @ unit(offset_m) > np.cos(angle_rad)).any())
 
 
 def _scored(ways: Table, log_odds: Array, is_repeat: bool) -> Table:
