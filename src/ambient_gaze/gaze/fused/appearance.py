@@ -73,7 +73,7 @@ def _blurred(image: Array, deviation_px: float) -> Array:
 
 
 def _slides(image: Array) -> Array:
-    """(n, 6): orthonormal columns, along which each view changes as the crops slide or grow.
+    """(n, 8): orthonormal columns, along which each view changes as a crop slides, grows or turns.
 
     The crops slide by a millimetre or so while a face's shape is learned, and between runs. That is no gaze.
     """
@@ -82,12 +82,15 @@ def _slides(image: Array) -> Array:
         places_px = _COLUMN + across_px, _ROW + down_px
         return appearance(cv2.remap(image, *places_px, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
-    still = np.zeros_like(_COLUMN)
-    slides_px = [(still + 0.5, still), (still, still + 0.5), (_ACROSS_PX / 40, _DOWN_PX / 40)]
-    changes = np.stack([slid(*slide_px) - slid(-slide_px[0], -slide_px[1]) for slide_px in slides_px], axis=-1)
-    changes[1, :, 0] *= -1  # each slide in the sense that it has for the right eye
-    of_either_eye = changes.mean(0)
-    columns = np.zeros((len(of_either_eye), 2 * len(slides_px)), np.float32)
+    still, side = np.zeros_like(_COLUMN), np.where(_COLUMN < EYE_WIDTH_PX, np.float32(1), np.float32(-1))
+    slides_px = [  # each is mirrored for the left eye, so that it changes the two eyes' appearance alike
+        (side / 2, still),
+        (still, still + 0.5),
+        (_ACROSS_PX / 40, _DOWN_PX / 40),
+        (-side * _DOWN_PX / 40, side * _ACROSS_PX / 40),
+    ]
+    changes = np.transpose([(slid(across, down) - slid(-across, -down)).mean(0) for across, down in slides_px])
+    columns = np.zeros((len(changes), len(VIEWS), len(slides_px)), np.float32)
     for index, view in enumerate(VIEWS.values()):
-        columns[view, 3 * index : 3 * index + 3] = np.linalg.qr(of_either_eye[view])[0]
-    return columns
+        columns[view, index] = np.linalg.qr(changes[view])[0]
+    return columns.reshape(len(changes), -1)
