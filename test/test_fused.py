@@ -14,6 +14,7 @@ from ambient_gaze.gaze.fused.features import GROUPS, describe_sample
 from ambient_gaze.gaze.fused.kernel import AMPLITUDES, Kernel
 from ambient_gaze.gaze.fused.model import Model
 from ambient_gaze.gaze.fused.placement import Placement, placement_jacobian
+from ambient_gaze.gaze.fused.posterior import DOUBT_FACTOR, NOISE_FACTOR
 from ambient_gaze.gaze.fused.smoothing import Smoother
 from ambient_gaze.gaze.fused.table import join, stack
 from ambient_gaze.gaze.fused.watching import MAP_COLUMNS, MAP_ROWS, tilt
@@ -232,7 +233,9 @@ def test_the_posterior_and_its_left_out_misses_are_those_of_scikit_learn():
         prediction = posterior.predict(row)
         assert prediction.angles_rad[axis] - row["angles_rad"][axis] == pytest.approx(mean, abs=1e-6)
         frame_rad2 = variances["noise"] * row["noise_rad2"][axis]
-        assert prediction.variance_rad2[axis] == pytest.approx(deviation**2 + frame_rad2, rel=1e-3)
+        assert prediction.variance_rad2[axis] == pytest.approx(
+            DOUBT_FACTOR * deviation**2 + NOISE_FACTOR * frame_rad2, rel=1e-3
+        )
         left_out = predict(np.arange(1, 15), 0)[0]
         assert posterior.left_out_miss_rad[0, axis] == pytest.approx(misses[0] - left_out, abs=1e-6)
 

@@ -6,7 +6,7 @@ from ambient_gaze.arrays import Array
 from ambient_gaze.gaze.fused.table import Row, Table
 
 # For each kind: how far the eye is from the label (degrees), and how often it is somewhere else altogether.
-KINDS = {"dot": (0.25, 0.02), "reference": (0.5, 0.02), "target": (0.25, 0.05), "click": (0.6, 0.1)}
+KINDS = {"dot": (0.15, 0.02), "reference": (0.5, 0.02), "target": (0.25, 0.05), "click": (0.6, 0.1)}
 ELSEWHERE_RAD = 0.25  # how far off that is
 MOVE_RAD2 = np.radians(4.0) ** 2  # until the labels after it say how large a move was
 

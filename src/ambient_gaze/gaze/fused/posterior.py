@@ -21,6 +21,8 @@ from ambient_gaze.gaze.fused.table import Row, Table
 UNTAUGHT_VARIANCES = np.array([[0.1, 0.5, 0.5, 0.3, 1, 0.6], [0.1, 0.5, 0.5, 0.3, 1, 0.3]])
 UNTAUGHT_NOISE_SHARE = np.array([0.6, 0.6])
 UNFAMILIAR_NOISE_SHARE = 0.15  # of the network's doubt beyond what it had of the samples: no label has measured that
+# Chosen for an honest ellipse on the recordings: the model carries further than it thinks, and noise has long tails.
+DOUBT_FACTOR, NOISE_FACTOR = 0.85, 1.3
 ROUNDING = 1e-6  # of the features' single precision, which must not make a covariance indefinite
 DOUBT_HOLDS_NS, DOUBT_HOLDS_RAD = 150_000_000, 0.005  # the second is a change in a term, as from a turn of 5°
 LEAST_MOVE_RAD2, MOST_MOVE_RAD2 = np.radians([0.2, 20.0]) ** 2
@@ -111,7 +113,9 @@ class Posterior(Prior):
         unfamiliar_rad2 = UNFAMILIAR_NOISE_SHARE * np.maximum(row["noise_rad2"] - self._familiar_noise_rad2, 0)
         return Prediction(
             as_with_both_eyes_rad(row, self._one_eye_shifts_rad) + correction_rad,
-            self._doubt.variance_rad2 + self.noise_share * row["noise_rad2"] + unfamiliar_rad2,
+            DOUBT_FACTOR * self._doubt.variance_rad2
+            + NOISE_FACTOR * self.noise_share * row["noise_rad2"]
+            + unfamiliar_rad2,
             self._doubt.per_placement,
         )
 

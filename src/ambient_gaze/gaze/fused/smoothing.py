@@ -21,7 +21,7 @@ LONGEST_GAP_S = 0.6
 GUESSES, DEGREES_OF_FREEDOM = 3, 20
 STEPS_KEPT, STARTS_KEPT = 45, 256
 # Chosen on the real recordings. Neighbouring frames err alike, so a median step understates the jitter many times.
-JITTER_PER_SQUARED_STEP = 12.0
+JITTER_PER_SQUARED_STEP = 25.0
 LEAST_JITTER_SHARE, MOST_JITTER_SHARE = 0.01, 0.3  # of the network's variance
 FLUTTER_POWER, FLUTTER_FADE_S, USUAL_NOISE_S = 3.0, 0.15, 0.4
 
