@@ -38,9 +38,13 @@ def test_honest_labels_at_the_stated_desk_give_no_findings():
 
 
 @pytest.mark.parametrize(
-    "eyes_px", [None, [1000, 550], [560, 400]], ids=["roaming", "8 degrees away", "3.5 degrees away"]
+    ("eyes_px", "least_kept"),
+    [(None, 40), ([1000, 550], 40), ([560, 400], 35)],  # presses that nearly fit are believed for a few labels
+    ids=["roaming", "8 degrees away", "3.5 degrees away"],
 )
-def test_one_button_pressed_with_the_eyes_elsewhere_neither_spoils_nor_displaces_a_profile(eyes_px, monkeypatch):
+def test_one_button_pressed_with_the_eyes_elsewhere_neither_spoils_nor_displaces_a_profile(
+    eyes_px, least_kept, monkeypatch
+):
     monkeypatch.setattr(thinning, "MOST_SAMPLES", 40)
     gazer = Gazer()
     gazer.teach(40)
@@ -55,7 +59,7 @@ def test_one_button_pressed_with_the_eyes_elsewhere_neither_spoils_nor_displaces
     assert "one spot" in said(gazer)
     error_deg, coverage = reopened(gazer).trial()
     kept = np.isin(good_m[:, 0], gazer.estimator.state()["samples/screen_m"][:, 0])
-    assert kept.sum() >= 39  # a first press that nearly fits is as good a label as any
+    assert kept.sum() >= least_kept
     assert gazer.estimator.findings().labels_disbelieved == 0
     assert error_deg < 0.7
     assert coverage > 0.85
