@@ -72,9 +72,8 @@ def main(data):
         "only the first five": lambda number, point: point if number < 5 else None,
         "a fifth stray": lambda _, point: rng.uniform(0, size_px) if rng.random() < 0.16 else point,
         "only those in the top left quarter": lambda _, point: point if (point < size_px / 2).all() else None,
-        "30 good ones, then one button": lambda number, point: (
-            point if number < 30 else size_px / 3 + 20 * (number % 2)
-        ),
+        "only the first 30": lambda number, point: point if number < 30 else None,
+        "those 30, then one button": lambda number, point: point if number < 30 else size_px / 3 + 20 * (number % 2),
         "all at random": lambda *_: rng.uniform(0, size_px),
         "y upward": lambda _, point: np.array([point[0], size_px[1] - point[1]]),
         "1.25 times too small": lambda _, point: point / 1.25,

@@ -98,6 +98,14 @@ def test_random_labels_teach_nothing_and_good_ones_are_then_believed(seed):
     assert not said(gazer)
 
 
+@pytest.mark.parametrize(("good", "is_kept"), [(2, False), (6, True)])
+def test_two_labels_that_fit_before_random_ones_are_luck_and_six_are_not(good, is_kept):
+    gazer = Gazer()
+    gazer.teach(good)
+    gazer.teach(15, stray_share=1.0)
+    assert (gazer.trial(10)[0] < 2) == is_kept
+
+
 FAULTS = {
     "y upward": lambda point_px: np.array([point_px[0], SCREEN.height_px - point_px[1]]),
     "1.25 times too small": lambda point_px: point_px / 1.25,

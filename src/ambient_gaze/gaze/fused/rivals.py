@@ -27,6 +27,8 @@ class Verdict(IntEnum):
 
 # The chances from one label to the next. These are judgements, and a few labels outweigh them.
 MOVE, OTHER_DESK, GOING_BLIND, LOOKING_AGAIN, BLIND_AT_FIRST = 0.01, 0.001, 0.003, 0.005, 0.02
+# A few labels that fit, and then none, are more often luck than a person who soon stopped looking.
+LUCKY_LABELS, GOING_BLIND_EARLY = 4, 2e-5
 STRAY = 0.1  # for any kind of label, since a frame that the network misreads altogether looks the same
 # Good labels that are thrown away cost more than bad ones that are kept, so each new place counts against blindness.
 BENEFIT_OF_THE_DOUBT = 0.55
@@ -168,9 +170,11 @@ def _first_of_each(rows: Array) -> Array:
 
 
 def _gone_on(accounts: Table, ways: Table) -> Table:
+    is_young = (accounts["verdicts"] <= Verdict.MOVED).sum(1) < LUCKY_LABELS
+    going_blind = np.where(is_young, GOING_BLIND_EARLY, GOING_BLIND)
     return accounts | {
         **{name: ways[name] for name in ("log_chance", "desk", "places_owed")},
-        "going_blind": np.where(ways["verdict"] >= Verdict.BLIND, 1 - LOOKING_AGAIN, GOING_BLIND),
+        "going_blind": np.where(ways["verdict"] >= Verdict.BLIND, 1 - LOOKING_AGAIN, going_blind),
         "verdicts": np.c_[accounts["verdicts"], ways["verdict"].astype(np.int8)],
         "desks": np.c_[accounts["desks"], ways["desk"].astype(np.int16)],
     }
