@@ -14,6 +14,7 @@ from ambient_gaze.geometry.screen import Screen
 SCREEN = Screen(1920, 1080, 0.53, 0.3)
 FRAME_NS = 33_333_333
 GREY_PER_RAD, DITHER = 120, np.tile(np.linspace(-0.47, 0.47, 16), 2)
+BASIS_RAD = np.radians(3.5) * np.eye(1, 12).repeat(2, axis=0)  # as the network's does, it holds a person's offset
 OUTWARD_RAD = np.radians([[-3.0, 0.0], [3.0, 0.0]])  # each eye's own axis, from the line of sight
 
 
@@ -56,7 +57,7 @@ class Gazer:
         is_read = np.ptp(crops[:, 1:], axis=(1, 2)) > 0
         angles_rad = (crops[is_read, 0, :32].reshape(-1, 2, 16).mean((0, 2)) - 128) / GREY_PER_RAD
         deviation_rad = np.radians([deviation_deg] * 2)
-        return Reading(eyes, angles_rad, deviation_rad, closure, np.zeros(64, np.float32), np.zeros((2, 12)), is_read)
+        return Reading(eyes, angles_rad, deviation_rad, closure, np.zeros(64, np.float32), BASIS_RAD, is_read)
 
     def look(self, point_px, frames=3, **how):
         """The gaze estimated in each frame."""
