@@ -57,7 +57,7 @@ class Gazer:
         is_read = np.ptp(crops[:, 1:], axis=(1, 2)) > 0
         angles_rad = (crops[is_read, 0, :32].reshape(-1, 2, 16).mean((0, 2)) - 128) / GREY_PER_RAD
         deviation_rad = np.radians([deviation_deg] * 2)
-        return Reading(eyes, angles_rad, deviation_rad, closure, np.zeros(64, np.float32), BASIS_RAD, is_read)
+        return Reading(eyes, angles_rad, deviation_rad, closure, BASIS_RAD, is_read)
 
     def look(self, point_px, frames=3, **how):
         """The gaze estimated in each frame."""

@@ -67,7 +67,7 @@ def states_of(eyes, *stretches):
     for seconds, closure, is_read, *image in stretches:
         for _ in range(round(30 * seconds)):
             seen = replace(eyes, stamp_ns=len(states) * 10**9 // 30, image=image[0] if image else eyes.image)
-            states.append(detector.update(Reading(seen, None, None, closure, None, is_read=np.full(2, is_read))))
+            states.append(detector.update(Reading(seen, None, None, closure, is_read=np.full(2, is_read))))
     return [state for state, _ in groupby(states)]
 
 

@@ -22,7 +22,7 @@ def click(at_ms, x=100.0, kind="click"):
 
 
 def face(at_ms):
-    reading = Reading(Eyes(at_ms * MS, None, HEAD), np.zeros(2), np.ones(2), 0.0, None)
+    reading = Reading(Eyes(at_ms * MS, None, HEAD), np.zeros(2), np.ones(2), 0.0)
     return SeenFrame(at_ms * MS, reading, EyeState.OPEN)
 
 

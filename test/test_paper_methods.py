@@ -68,7 +68,7 @@ class Session:
 
 
 def bare(eyes):
-    return Reading(eyes, None, None, None, None)
+    return Reading(eyes, None, None, None)
 
 
 def tracked(method):

@@ -22,7 +22,7 @@ TARGETS = np.array([(x, y) for x in (0.25, 0.5, 0.75) for y in (0.3, 0.5, 0.7)])
 
 def reading(frame, point, generator):
     """It has no angles and no features: the method may use the crops alone."""
-    return Reading(Eyes(frame * FRAME_NS, eyes_looking_at(point, generator), HEAD), None, None, None, None)
+    return Reading(Eyes(frame * FRAME_NS, eyes_looking_at(point, generator), HEAD), None, None, None)
 
 
 def watch_film(estimator, frames, first=0):

@@ -1,7 +1,5 @@
 """Changes that are made anew each time a person is shown to the network."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,25 +9,17 @@ from tools.eye_network.samples import CLOSURES, FACING
 
 COVERED_SHARE, BOTH_COVERED_SHARE = 0.07, 0.4  # of all shots, and of those
 BLURRED_SHARE, MASKED_SHARE = 0.05, 0.04
+# Further deviations between people: of the tracked pitch, the crop's height and the lids' curve. Without them the
+# network trusts these more than real faces bear out.
+PITCH_RAD, HEIGHT_MM, BEND_MM = 0.11, 0.7, 0.25
 _RIGHT_MM = (torch.arange(EYE_WIDTH_PX) - (EYE_WIDTH_PX - 1) / 2) * PIXEL_M * 1000
 _DOWN_MM = (torch.arange(EYE_HEIGHT_PX)[:, None] - (EYE_HEIGHT_PX - 1) / 2) * PIXEL_M * 1000
 
 
-class Doubts(NamedTuple):
-    """Deviations between people, on top of those that they were made with.
-
-    Without them the network trusts the head's pitch, the crop's height and the lids more than real faces bear out.
-    """
-
-    pitch_rad: float
-    height_mm: float = 0.0
-    bend_mm: float = 0.0  # of the lids and brows, up or down
-
-
-def augment(crops: Tensor, facts: Tensor, doubts: Doubts) -> tuple[Tensor, Tensor, Tensor]:
+def augment(crops: Tensor, facts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Standardised eyes (people, shots, 2, 48, 64), their facts, and which of them (people, shots, 2) are covered."""
     people, shots = facts.shape[:2]
-    crops = _bent(crops, doubts) if doubts.height_mm or doubts.bend_mm else crops
+    crops = _bent(crops)
     is_mirrored = torch.rand(people, 1, 1) < 0.5
     crops = torch.where(is_mirrored[..., None], crops.flip(-1), crops)
     facts = torch.where(is_mirrored, facts[..., [0, 1, 2, 3, 5, 4]] * torch.tensor([-1, 1, -1, 1, 1, 1]), facts)
@@ -40,7 +30,7 @@ def augment(crops: Tensor, facts: Tensor, doubts: Doubts) -> tuple[Tensor, Tenso
     drift = 0.12 * _blotches(people * shots, 2, 3).unflatten(0, (people, shots))
     gamma = (0.25 * torch.randn(people, 1, 1, 1, 1)).exp()
     eyes = (gamma * eyes.log() + marks[:, None] + drift + _side_light(people, shots)).exp()
-    facts[..., FACING][..., 1] += doubts.pitch_rad * torch.randn(people, 1)
+    facts[..., FACING][..., 1] += PITCH_RAD * torch.randn(people, 1)
 
     is_blurred, is_masked, has_cover = (
         torch.rand(people, shots) < share for share in (BLURRED_SHARE, MASKED_SHARE, COVERED_SHARE)
@@ -67,11 +57,11 @@ def _blotches(count: int, rows: int, columns: int) -> Tensor:
     return functional.interpolate(coarse, (EYE_HEIGHT_PX, EYE_WIDTH_PX), mode="bilinear")
 
 
-def _bent(crops: Tensor, doubts: Doubts) -> Tensor:
+def _bent(crops: Tensor) -> Tensor:
     """Both eyes of a person move and bend alike, in all of their shots."""
     people = len(crops)
     bend = functional.interpolate(torch.randn(people, 1, 5, 4), (EYE_HEIGHT_PX, EYE_WIDTH_PX), mode="bicubic")[:, 0]
-    down_mm = doubts.height_mm * torch.randn(people, 1, 1) + doubts.bend_mm * torch.cat([bend, bend.flip(-1)], -1)
+    down_mm = HEIGHT_MM * torch.randn(people, 1, 1) + BEND_MM * torch.cat([bend, bend.flip(-1)], -1)
     grid = functional.affine_grid(torch.eye(2, 3).expand(people, 2, 3), list(crops.shape), align_corners=False)
     grid[..., 1] += down_mm / (EYE_HEIGHT_PX / 2 * PIXEL_M * 1000)
     return functional.grid_sample(crops.float(), grid, padding_mode="border", align_corners=False)

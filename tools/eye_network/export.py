@@ -128,7 +128,7 @@ def export(weights: Mapping[str, Array]) -> bytes:
     hidden = graph.apply(
         "TANH", [graph.dense(graph.dense(joined, "both"), "hidden", _NONE)], (1, len(weights["hidden.bias"]))
     )
-    return graph.serialise([given], [graph.dense(hidden, "out", _NONE), hidden, states])
+    return graph.serialise([given], [graph.dense(hidden, "out", _NONE), states])
 
 
 def main() -> None:

@@ -7,7 +7,6 @@ import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,31 +15,19 @@ from torch import Tensor
 from torch.optim.lr_scheduler import LambdaLR
 from tqdm import tqdm, trange
 
-from tools.eye_network.augment import Doubts, augment
+from tools.eye_network.augment import augment
 from tools.eye_network.model import ANGLE_RAD, EyeModel, losses
 from tools.eye_network.painted.people import painted_person
+from tools.eye_network.release_weights import released_model
 from tools.eye_network.rendered import RenderedPeople
 from tools.eye_network.samples import FACING, Person
 from tools.heads.anny import HeadMesh
 
 LOSS_WEIGHTS = {"surprise": 1.0, "untaught": 2.0, "closure": 3.0, "unreadable": 1.0}
+PAINTED_A_STEP, RENDERED_A_STEP = 5, 3
+LEARNING_RATE = 6e-4  # chosen with the mix above from three trials, by the error on real people
 People = tuple[Tensor, Tensor]  # crops and facts, with a leading axis for the person
 _rendered_people = cache(RenderedPeople)
-
-
-class Stage(NamedTuple):
-    steps: int
-    learning_rate: float
-    painted_a_step: int
-    rendered_a_step: int
-    doubts: Doubts
-
-
-# The second stage was chosen from three short trials, by the error on real people.
-STAGES = (
-    Stage(19_000, 2.5e-3, painted_a_step=5, rendered_a_step=3, doubts=Doubts(pitch_rad=0.095)),
-    Stage(3_500, 1.5e-3, painted_a_step=6, rendered_a_step=2, doubts=Doubts(0.13, height_mm=1.2, bend_mm=0.5)),
-)
 
 
 def rendered_person(seed: int) -> Person:
@@ -54,23 +41,22 @@ def make(person: Callable[[int], Person], count: int) -> People:
     return torch.from_numpy(np.stack(crops)), torch.from_numpy(np.stack(facts))
 
 
-def train(model: EyeModel, painted: People, rendered: People, stage: Stage) -> None:
+def train(model: EyeModel, painted: People, rendered: People, steps: int) -> None:
     """Muon, which needs far fewer steps than AdamW, moves the inner layers. It takes each kernel as a matrix."""
-    steps, learning_rate = stage.steps, stage.learning_rate
     model.to(memory_format=torch.channels_last)
     inner = [weight for weight in model.parameters() if weight.ndim > 1 and min(weight.shape[:2]) >= 24]
     inner = [weight for weight in inner if weight is not model.out.weight]
     others = [weight for weight in model.parameters() if not any(weight is each for each in inner)]
     matrices = [_as_matrix(weight.data) for weight in inner]
     optimisers = [
-        torch.optim.Muon(matrices, learning_rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
+        torch.optim.Muon(matrices, LEARNING_RATE, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, LEARNING_RATE, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
     ]
     schedules = [LambdaLR(each, lambda step: min((step + 1) / 100, 1 - step / steps)) for each in optimisers]
     progress, miss_deg = trange(steps, desc="training", mininterval=30), 0.0
     for _ in progress:
-        drawn = zip(_draw(painted, stage.painted_a_step), _draw(rendered, stage.rendered_a_step), strict=True)
-        eyes, facts, is_covered = augment(*(torch.cat(part) for part in drawn), stage.doubts)
+        drawn = zip(_draw(painted, PAINTED_A_STEP), _draw(rendered, RENDERED_A_STEP), strict=True)
+        eyes, facts, is_covered = augment(*(torch.cat(part) for part in drawn))
         with torch.autocast("cpu", torch.bfloat16):
             outputs = model(eyes.flatten(0, 1), facts[..., FACING].flatten(0, 1))
         parts = losses(*(output.unflatten(0, facts.shape[:2]) for output in outputs), facts, is_covered)
@@ -100,14 +86,13 @@ def main() -> None:
     parser.add_argument("weights", type=Path)
     parser.add_argument("--painted", type=int, default=16_000, help="how many people are painted")
     parser.add_argument("--rendered", type=int, default=3_000, help="how many are rendered from the mesh")
-    parser.add_argument("--length", type=float, default=1.0, help="a factor on the number of steps")
+    parser.add_argument("--steps", type=int, default=3_000)
     arguments = parser.parse_args()
     HeadMesh.load()  # downloads the mesh once, and not in every worker
     painted, rendered = make(painted_person, arguments.painted), make(rendered_person, arguments.rendered)
     torch.manual_seed(0)
-    model = EyeModel()
-    for stage in STAGES:
-        train(model, painted, rendered, stage._replace(steps=math.ceil(arguments.length * stage.steps)))
+    model = released_model(augment(*_draw(rendered, 32))[0].flatten(0, 1))
+    train(model, painted, rendered, arguments.steps)
     np.savez(arguments.weights, **{name: value.numpy() for name, value in model.state_dict().items()})
 
 

@@ -14,7 +14,7 @@ NETWORK_FILE = Path(__file__).with_name("eye_network.tflite")
 ANGLE_RAD, BASIS_SCALE, FACING_SCALE, LOG_DEVIATION_OFFSET = 0.3, 0.1, 4.0, -2.5
 UNREADABLE_LOGIT = 1.5  # above this, the network leaves an eye out
 # Real eyes are read too low, and their vertical turns too small. Chosen on 79 strangers and on four people at desks.
-REAL_OFFSET_RAD, REAL_GAIN = np.radians([0.0, 1.8]), np.array([1.0, 1.05])
+REAL_OFFSET_RAD, REAL_GAIN = np.radians([0.0, 1.0]), np.array([1.0, 1.03])
 _STANDARD_GREY = ((np.arange(256) - MEAN_GREY) / GREY_DEVIATION).astype(np.float32)
 
 
@@ -30,7 +30,7 @@ class EyeNetwork:
         grey = cv2.LUT(eyes.image, _STANDARD_GREY)
         self._eyes[0], self._eyes[1] = grey[:, :EYE_WIDTH_PX], grey[:, : EYE_WIDTH_PX - 1 : -1]
         self._input[0, -2:] = FACING_SCALE * eyes.facing
-        (outputs,), (features,), logits = self._network(self._input)
+        (outputs,), logits = self._network(self._input)
         outputs, (closure_logits, unreadable_logits) = outputs.astype(float), logits.T
         is_read = unreadable_logits < UNREADABLE_LOGIT
         return Reading(
@@ -38,7 +38,6 @@ class EyeNetwork:
             angles_rad=ANGLE_RAD * REAL_GAIN * outputs[:2] - REAL_OFFSET_RAD,
             deviation_rad=ANGLE_RAD * np.exp(outputs[2:4] + LOG_DEVIATION_OFFSET),
             closure=_closure_of_both(closure_logits, is_read),
-            features=features,
             basis_rad=ANGLE_RAD * BASIS_SCALE * outputs[4:].reshape(2, -1),
             is_read=is_read,
         )

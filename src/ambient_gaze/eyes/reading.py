@@ -14,7 +14,6 @@ class Reading:
     angles_rad: Array  # (2,): gaze to the right and downward in the crops' axes, zero when looking at the camera
     deviation_rad: Array  # (2,): how far this frame's angles may be off, the person's own offset aside
     closure: float  # 0: the lids stand where they would for this gaze; 1: shut
-    features: Array  # a short description of the eyes' look, for personal models to learn on
     # (2, n): the ways in which one person's angles differ from everyone's; each has a standard normal weight
     basis_rad: Array = field(default_factory=lambda: np.zeros((2, 0)))
     # (2,): whether the person's right eye and their left were read. One that is shut or covered is not.
