@@ -10,28 +10,27 @@ from ambient_gaze.gaze.fused.table import Row, Table
 # Each amplitude's usual variance, and the deviation of its logarithm between people. Chosen on the real recordings.
 AMPLITUDES = {
     "offset": (2.0, 1.0),
-    "gain": (12.0, 1.2),
+    "gain": (4.0, 1.2),
     "bend": (1.0, 1.2),
     "pose": (1.0, 1.2),
     "one_eye": (1.0, 0.5),
     "basis": (1.0, 1.2),
-    "shading": (0.025, 1.3),
-    "edges": (0.06, 1.3),
-    "trends": (0.15, 2.0),
+    "shading": (0.008, 1.3),
+    "edges": (0.03, 1.3),
+    "trends": (0.03, 1.3),
     "asymmetry": (0.01, 1.3),
     "drift": (1.0, 2.0),
-    "noise": (0.12, 1.0),  # as a share of the network's own variance
+    "noise": (0.18, 1.0),  # as a share of the network's own variance
 }
 USUAL_VARIANCES, LOG_DEVIATIONS = np.transpose(list(AMPLITUDES.values()))
 # A saliency map fits many wrong models too, so what rests on watching is held closer to the network, by these factors.
 CAUTION = {
     "offset": 0.5,
-    "gain": 0.04,
+    "gain": 0.12,
     "bend": 0.1,
     "basis": 0.5,
-    "shading": 0.3,
-    "edges": 0.15,
-    "trends": 0.04,
+    "edges": 0.3,
+    "trends": 0.2,
     "asymmetry": 0.1,
 }
 USUAL_NOISE_RAD2 = np.radians(2.0) ** 2
