@@ -25,7 +25,7 @@ from tools.heads.anny import HeadMesh
 
 LOSS_WEIGHTS = {"surprise": 1.0, "untaught": 2.0, "closure": 3.0, "unreadable": 1.0}
 PAINTED_A_STEP, RENDERED_A_STEP = 5, 3
-LEARNING_RATE = 6e-4  # chosen with the mix above from three trials, by the error on real people
+LEARNING_RATE = 6e-4  # chosen with the mix above from five trials, by the error on real people
 People = tuple[Tensor, Tensor]  # crops and facts, with a leading axis for the person
 _rendered_people = cache(RenderedPeople)
 

@@ -79,7 +79,7 @@ class Posterior(Prior):
         self._familiar_noise_rad2 = 2 * np.median(kernel.noise_rad2, axis=1)
 
         self._one_eye_shifts_rad = usual_shifts_rad(samples)
-        read_rad = as_with_both_eyes_rad(samples, self._one_eye_shifts_rad)
+        read_rad = as_with_both_eyes_rad(samples, self._one_eye_shifts_rad) + samples["nod_rad"]
         # One Gauss-Newton step for the placement: the labels' angles are taken to be linear in its numbers.
         labels_rad, jacobian = _label_angles(samples, placement)
         unplaced_rad = labels_rad.T - jacobian @ placement.numbers
@@ -112,7 +112,7 @@ class Posterior(Prior):
         correction_rad = (row["terms"] * self._term_weights).sum(1) + of_appearance_rad
         unfamiliar_rad2 = UNFAMILIAR_NOISE_SHARE * np.maximum(row["noise_rad2"] - self._familiar_noise_rad2, 0)
         return Prediction(
-            as_with_both_eyes_rad(row, self._one_eye_shifts_rad) + correction_rad,
+            as_with_both_eyes_rad(row, self._one_eye_shifts_rad) + row["nod_rad"] + correction_rad,
             DOUBT_FACTOR * self._doubt.variance_rad2
             + NOISE_FACTOR * self.noise_share * row["noise_rad2"]
             + unfamiliar_rad2,
