@@ -15,6 +15,8 @@ ANGLE_RAD, BASIS_SCALE, FACING_SCALE, LOG_DEVIATION_OFFSET = 0.3, 0.1, 4.0, -2.5
 UNREADABLE_LOGIT = 1.5  # above this, the network leaves an eye out
 # Real eyes are read too low, and their vertical turns too small. Chosen on 79 strangers and on four people at desks.
 REAL_OFFSET_RAD, REAL_GAIN = np.radians([0.0, 1.0]), np.array([1.0, 1.03])
+# The network discounts the head's pitch, which is tracked with a different error in each face.
+NOD_SHARE = np.array([0.0, 0.18])  # by this much; chosen on the rendered sample
 _STANDARD_GREY = ((np.arange(256) - MEAN_GREY) / GREY_DEVIATION).astype(np.float32)
 
 
@@ -40,6 +42,7 @@ class EyeNetwork:
             closure=_closure_of_both(closure_logits, is_read),
             basis_rad=ANGLE_RAD * BASIS_SCALE * outputs[4:].reshape(2, -1),
             is_read=is_read,
+            nod_rad=NOD_SHARE * eyes.facing,
         )
 
 

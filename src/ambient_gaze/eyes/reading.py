@@ -18,3 +18,5 @@ class Reading:
     basis_rad: Array = field(default_factory=lambda: np.zeros((2, 0)))
     # (2,): whether the person's right eye and their left were read. One that is shut or covered is not.
     is_read: Array = field(default_factory=lambda: np.ones(2, bool))
+    # (2,): what the head's pitch adds to the angles, once labels have taken out the error with which it is tracked
+    nod_rad: Array = field(default_factory=lambda: np.zeros(2))

@@ -22,9 +22,6 @@ GROUPS = {
     "basis": slice(18, 30),
 }
 USUAL_DISTANCE_M = 0.6
-# The network discounts the head's pitch, which is tracked with a different error in each face. Labels take that error
-# out, so a taught model starts with this much more of the pitch. Chosen on the rendered recordings.
-NOD_SHARE = np.array([0.0, 0.18])
 CLOSURE_RAD = 0.5  # a falling lid reads as a look downward, by up to this much
 
 
@@ -33,7 +30,7 @@ def describe(reading: Reading) -> Row:
     return {
         "stamp_ns": np.array(reading.eyes.stamp_ns),
         "angles_rad": reading.angles_rad,
-        "nod_rad": NOD_SHARE * reading.eyes.facing,
+        "nod_rad": reading.nod_rad,
         "noise_rad2": _noise_rad2(reading),
         "position_m": reading.eyes.head.position_m,
         "rotation": reading.eyes.head.rotation,
