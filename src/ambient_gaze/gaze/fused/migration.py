@@ -19,7 +19,7 @@ PIXELS_SCALE = (PIXELS_SHAPE[0] * PIXELS_SHAPE[1]) ** -0.5 / GREY_DEVIATION
 BLUR_PX, CORRELATION_PX, ROUNDING_SHARE = 2.0, 6.0, 1e-4
 FACING_TERM, FACING_SCALE = 6, 0.06  # each axis's row of `terms` holds the face's turn along that axis
 # Blur shifts the reading across. The earlier network read the sharp crops, and was as good across, but not down.
-EARLIER_READING_SHARE = np.array([0.4, 0.0])  # keeps the worst of eight recordings nearest to what it was
+EARLIER_READING_SHARE = np.array([0.6, 0.0])  # keeps the worst of five recordings nearest to what it was
 
 
 def is_format_1(state: Mapping[str, Array]) -> bool:

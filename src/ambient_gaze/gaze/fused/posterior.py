@@ -18,7 +18,7 @@ from ambient_gaze.gaze.fused.table import Row, Table
 
 # For each axis: the variance of each group of terms, and the share of the network's own variance, before any label.
 # Chosen on real people, so that the 95% ellipse holds when they keep looking above or below the camera.
-UNTAUGHT_VARIANCES = np.array([[0.1, 0.5, 0.5, 0.3, 1, 0.6], [0.1, 0.5, 0.5, 0.3, 1, 0.3]])
+UNTAUGHT_VARIANCES = np.array([[0.1, 0.5, 0.5, 0.3, 1, 0.6], [0.15, 0.5, 0.5, 0.3, 1, 0.37]])
 UNTAUGHT_NOISE_SHARE = np.array([0.6, 0.6])
 UNFAMILIAR_NOISE_SHARE = 0.15  # of the network's doubt beyond what it had of the samples: no label has measured that
 # Chosen for an honest ellipse on the recordings: the model carries further than it thinks, and noise has long tails.
