@@ -10,6 +10,7 @@ SHUT, OPEN_AGAIN = 0.07, 0.04
 NARROWNESS_FACTOR, MOST_FOR_NARROWNESS = 4.0, 0.15  # the closure of narrow eyes wavers more, so they must shut further
 LEAST_OPEN_S = 0.08  # a shorter opening is a flicker within one blink
 USUAL_STEP_PER_S = 0.1
+SHORTEST_FRAME_S = 0.03  # three open frames end a blink, however fast they come
 LONGEST_BLINK_S = 0.5
 SHALLOW, LONGEST_SHALLOW_BLINK_S = 0.3, 0.15  # lids that fall no further than this are soon back, if it is a blink
 # Eyes that cannot be read are shut if their closure is above this, and otherwise covered.
@@ -68,7 +69,7 @@ class BlinkDetector:
             self._open_s = 0.0
             least_excess = SHUT + min(NARROWNESS_FACTOR * self._usual, MOST_FOR_NARROWNESS)
             return EyeState.BLINKING if excess > least_excess else EyeState.OPEN
-        self._open_s = self._open_s + elapsed_s if excess < OPEN_AGAIN else 0.0
+        self._open_s = self._open_s + max(elapsed_s, SHORTEST_FRAME_S) if excess < OPEN_AGAIN else 0.0
         return EyeState.OPEN if self._open_s > LEAST_OPEN_S else EyeState.BLINKING
 
     def _of_unreadable_eyes(self, closure: float) -> EyeState:
